@@ -1,0 +1,61 @@
+package fields
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Drop removes from object the fields that only the named manager holds, as the server does when they are given up.
+func Drop(object *unstructured.Unstructured, manager string) {
+	var theirs, others []set
+	entries, _, _ := unstructured.NestedSlice(object.Object, "metadata", "managedFields")
+	for _, item := range entries {
+		entry, _ := item.(map[string]any)
+		fields, _ := entry["fieldsV1"].(set)
+		if entry["manager"] == manager {
+			theirs = append(theirs, fields)
+		} else {
+			others = append(others, fields)
+		}
+	}
+	for _, fields := range theirs {
+		drop(object.Object, fields, others)
+	}
+}
+
+// drop returns value without the fields; a map is changed in place.
+func drop(value any, fields set, others []set) any {
+	for key, node := range fields {
+		child, present := follow(value, key)
+		if !present {
+			continue
+		}
+		subset, _ := node.(set)
+		kept := below(others, key)
+		_, itself := subset["."]
+		gone := len(kept) == 0 && (itself || len(subset) == 0)
+		if !gone {
+			child = drop(child, subset, kept)
+		}
+		value = put(value, key, child, gone)
+	}
+	return value
+}
+
+func put(value any, key string, child any, gone bool) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if name := strings.TrimPrefix(key, "f:"); gone {
+			delete(value, name)
+		} else {
+			value[name] = child
+		}
+	case []any:
+		if i := locate(value, key); gone && i >= 0 {
+			return slices.Delete(value, i, i+1)
+		}
+	}
+	return value
+}
