@@ -1,0 +1,87 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/installer/internal/source"
+)
+
+// ValueFlags are the arguments of --values, --set and --set-file.
+type ValueFlags struct {
+	Files    []string
+	Set      []string
+	SetFiles []string
+}
+
+// Given reports whether any of the flags was used.
+func (v ValueFlags) Given() bool { return len(v.Files)+len(v.Set)+len(v.SetFiles) > 0 }
+
+// Read returns the user's values. Later wins: the files, then --set, then --set-file.
+// Errors quote no value, since it may be a password.
+func (v ValueFlags) Read() (map[string]any, error) {
+	values := map[string]any{}
+	var errs []error
+	for _, file := range v.Files {
+		read, err := readValues(file)
+		values, errs = Merge(values, read), append(errs, err)
+	}
+	for _, argument := range v.Set {
+		if err := set(values, argument, typed); err != nil {
+			errs = append(errs, fmt.Errorf("--set: %w", err))
+		}
+	}
+	for _, argument := range v.SetFiles {
+		if err := set(values, argument, fileText); err != nil {
+			errs = append(errs, fmt.Errorf("--set-file: %w", err))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// readValues merges the documents of a file in order, as Helm does.
+func readValues(file string) (map[string]any, error) {
+	data, err := source.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	roots, found, err := parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	var values map[string]any
+	for _, root := range roots {
+		document, ok := root.asValues().(map[string]any)
+		if !ok {
+			found.malformed(root.line, "values must be a mapping, not %s", root.shape)
+		}
+		values = Merge(values, document)
+	}
+	return values, found.err()
+}
+
+// Merge returns base with over laid on it. Mappings merge key by key; anything else, null included, replaces.
+// The result shares nothing with the arguments.
+func Merge(base, over map[string]any) map[string]any {
+	merged := make(map[string]any, len(base))
+	for key, value := range base {
+		merged[key] = clone(value)
+	}
+	for key, value := range over {
+		lower, _ := base[key].(map[string]any)
+		if upper, ok := value.(map[string]any); ok {
+			merged[key] = Merge(lower, upper)
+		} else {
+			merged[key] = clone(value)
+		}
+	}
+	return merged
+}
+
+func clone(value any) any {
+	copied, _ := fill(value, nil) // values hold no templates, and nothing else fails
+	return copied
+}
