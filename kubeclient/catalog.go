@@ -27,6 +27,7 @@ type Catalog struct {
 	kinds  []schema.GroupKind              // in the server's order of preference
 	served map[schema.GroupKind][]Resource // the preferred version first
 	broken map[schema.GroupVersion]bool
+	listed []schema.GroupVersion // those that answered
 }
 
 // Find returns the resource of a kind; in the preferred version if kind names none.
@@ -43,6 +44,9 @@ func (c *Catalog) Find(kind schema.GroupVersionKind) (Resource, error) {
 		len(missing.Versions) == 0 && slices.Contains(c.BrokenGroups(), kind.Group)
 	return Resource{}, missing
 }
+
+// Serves reports whether a version of an API group answered, even if it has no kinds, as some metrics APIs do.
+func (c *Catalog) Serves(version schema.GroupVersion) bool { return slices.Contains(c.listed, version) }
 
 // Named returns the resource that kubectl would take a name for: "deploy", "Deployment" or "deployments.apps".
 func (c *Catalog) Named(name string) (Resource, bool) {

@@ -94,6 +94,7 @@ func (c *Client) fetchCatalog(ctx context.Context) (*Catalog, error) {
 }
 
 func (c *Catalog) add(version schema.GroupVersion, resources []metav1.APIResource) {
+	c.listed = append(c.listed, version)
 	for _, resource := range resources {
 		if strings.Contains(resource.Name, "/") {
 			continue
