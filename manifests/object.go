@@ -11,6 +11,8 @@ import (
 type Object struct {
 	*unstructured.Unstructured
 	Source source.Position
+
+	origin *origin // nil unless a Reader made the object
 }
 
 // ID returns the identity of the object.
