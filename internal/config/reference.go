@@ -39,8 +39,10 @@ func split(text string) ([]part, error) {
 
 // substitute returns the node with its references resolved, or nil after a problem.
 func (d *decoder) substitute(n *node) *node {
+	mentions := d.mentions
 	resolved, text := d.expand(n)
 	if text != nil {
+		d.mentions = mentions // whether those secrets exist is beside the point
 		d.malformed(n.line, "${secrets...} can be used only in a secret's value and in an override's patch")
 		return nil
 	}
