@@ -13,12 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/installer/internal/config"
+	"example.com/installer/internal/marks"
 )
-
-// RevisionAnnotation holds a Secret's Revision.
-const RevisionAnnotation = "installer/revision"
-
-const fieldManager = "installer"
 
 // item is a Secret in the making, from either a certificate or a secret.
 type item struct {
@@ -56,11 +52,11 @@ func (it *item) use(name string) {
 
 func (it *item) finish() Secret {
 	it.Changed = it.differs() || it.dropsKey()
-	it.Revision = it.stored.Annotations[RevisionAnnotation]
+	it.Revision = it.stored.Annotations[marks.Revision]
 	if it.Changed || it.Revision == "" {
 		it.Revision = strings.ToLower(rand.Text()[:16])
 	}
-	it.Annotations = map[string]string{RevisionAnnotation: it.Revision}
+	it.Annotations = map[string]string{marks.Revision: it.Revision}
 	return it.Secret
 }
 
@@ -87,7 +83,7 @@ func (it *item) dropsKey() bool {
 }
 
 func appliedKeys(entry metav1.ManagedFieldsEntry) []string {
-	if entry.Manager != fieldManager || entry.Operation != metav1.ManagedFieldsOperationApply {
+	if !isOurs(entry.Manager) || entry.Operation != metav1.ManagedFieldsOperationApply {
 		return nil
 	}
 	var fields struct {
@@ -103,4 +99,8 @@ func appliedKeys(entry metav1.ManagedFieldsEntry) []string {
 		}
 	}
 	return keys
+}
+
+func isOurs(manager string) bool {
+	return manager == marks.Manager || strings.HasPrefix(manager, marks.SharedManager(""))
 }

@@ -3,6 +3,7 @@ package secrets
 import (
 	"fmt"
 
+	"example.com/installer/internal/marks"
 	"example.com/installer/internal/pki"
 )
 
@@ -12,7 +13,7 @@ func (g *generator) storedLeaf(it *item, issuer *pki.Pair) (*pki.Pair, error) {
 	chain, chainErr := pki.ParseChain(it.stored.Data[certKey])
 	otherAlgorithm := keyErr == nil && it.certificate.Key != "" && it.certificate.Key != key.Algorithm()
 	// OpenSSL marks a self-signed server certificate as a CA, so an adopted one may become a leaf, with its key.
-	if chainErr == nil && chain[0].IsCA && (otherAlgorithm || it.stored.Annotations[RevisionAnnotation] != "") {
+	if chainErr == nil && chain[0].IsCA && (otherAlgorithm || it.stored.Annotations[marks.Revision] != "") {
 		return nil, fmt.Errorf("%s holds a CA, which is never replaced: say ca: true, or use another name", it.where())
 	}
 	var reason string
