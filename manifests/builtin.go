@@ -3,6 +3,7 @@ package manifests
 import (
 	"maps"
 	"reflect"
+	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -27,13 +28,18 @@ var builtInTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Typ
 	return types
 })
 
-var builtInKinds = sync.OnceValue(func() sets.Set[schema.GroupKind] {
-	known := sets.New[schema.GroupKind]()
+// builtInKinds maps each kind in lower case to its true spelling.
+var builtInKinds = sync.OnceValue(func() map[schema.GroupKind]string {
+	known := map[schema.GroupKind]string{}
 	for kind := range builtInTypes() {
-		known.Insert(kind.GroupKind())
+		known[lowerKind(kind.GroupKind())] = kind.Kind
 	}
 	return known
 })
+
+func lowerKind(kind schema.GroupKind) schema.GroupKind {
+	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
+}
 
 // clusterScoped lists the built-in kinds that have no namespace, which their Go types do not tell.
 var clusterScoped = sets.New(
@@ -49,6 +55,7 @@ var clusterScoped = sets.New(
 
 // BuiltIn reports whether a kind is part of Kubernetes itself, and if so whether its objects have a namespace.
 func BuiltIn(kind schema.GroupKind) (namespaced, known bool) {
-	known = builtInKinds().Has(kind)
+	spelling, found := builtInKinds()[lowerKind(kind)]
+	known = found && spelling == kind.Kind
 	return known && !clusterScoped.Has(kind.Kind), known
 }

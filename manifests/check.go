@@ -3,6 +3,7 @@ package manifests
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func checkIdentity(object Object) error {
 	if object.Object["apiVersion"] == nil && object.Object["kind"] == nil {
 		return object.Source.Errorf("is not a Kubernetes object: it has no apiVersion and no kind")
 	}
-	return source.Join(checkAPIVersion(object), checkSegment(object, "kind"), checkName(object), checkNamespace(object))
+	return source.Join(checkAPIVersion(object), checkKind(object), checkName(object), checkNamespace(object))
 }
 
 func otherFormat(object Object) string {
@@ -46,6 +47,22 @@ func checkAPIVersion(object Object) error {
 	}
 	if version, err := schema.ParseGroupVersion(text); err != nil || version.Version == "" || version.String() != text {
 		return object.Position("apiVersion").Errorf("apiVersion must read GROUP/VERSION, or v1")
+	}
+	return nil
+}
+
+var kindName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+
+func checkKind(object Object) error {
+	kind, err := requireString(object, "kind")
+	if err != nil {
+		return err
+	}
+	if !kindName.MatchString(kind) {
+		return object.Position("kind").Errorf("kind must be one word of ASCII letters and digits")
+	}
+	if proper, ok := builtInKinds()[lowerKind(object.ID().GroupKind())]; ok && proper != kind {
+		return object.Position("kind").Errorf("kind must be spelled %s", proper)
 	}
 	return nil
 }
@@ -89,12 +106,11 @@ func requireString(object Object, path ...string) (string, error) {
 	return text, nil
 }
 
-// checkContent checks what the installer itself reads and writes, and turns a Secret's stringData into data.
+// checkContent checks what the installer itself reads and writes.
 func checkContent(object Object) error {
 	problems := []error{checkStrings(object, "metadata", "labels"), checkStrings(object, "metadata", "annotations")}
 	if object.ID().GroupKind() == kinds.Secret {
 		problems = append(problems, checkSecret(object))
-		foldStringData(object.Object)
 	}
 	return source.Join(problems...)
 }

@@ -1,6 +1,8 @@
 package manifests
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/installer/internal/kinds"
@@ -34,7 +36,7 @@ func clean(object Object) {
 	}
 	dropKeys(object.Object, "metadata", serverMetadata...)
 	dropKeys(mappingAt(object.Object, "metadata"), "annotations", serverAnnotations...)
-	resolveNulls(object)
+	tidy(object)
 }
 
 // isExport reports whether the object was read from a cluster. Generators write "creationTimestamp: null" and
@@ -43,54 +45,33 @@ func isExport(object Object) bool {
 	return object.GetUID() != "" || object.GetResourceVersion() != ""
 }
 
-// resolveNulls gives each null the meaning that it has for kubectl create. In server-side apply it would claim
-// a field that we do not set, and the object would never look unchanged.
-func resolveNulls(object Object) {
-	if known := builtInShape(object.GroupVersionKind()); known != nil {
-		resolveTypedNulls(object.Object, known)
-		return
+// tidy puts the content in the form that server-side apply needs.
+func tidy(object Object) {
+	dropNulls(object.Object)
+	if object.ID().GroupKind() == kinds.Secret {
+		foldStringData(object.Object)
 	}
-	resolveTypedNulls(object.Object["metadata"], metadataShape())
-	dropCustomNulls(object.Object)
 }
 
-func resolveTypedNulls(value any, known *typeShape) {
-	if known == nil || known.json == "" { // Free-form content, such as a default in a CRD's schema.
-		return
-	}
+// helmValues are the fields in which operators take a chart's values. There, null removes a default.
+var helmValues = []string{"values", "valuesObject", "valuesInline", "helmValues"}
+
+// dropNulls takes a null field for an absent one, as kubectl apply does. Server-side apply would refuse it in a
+// custom resource, and elsewhere claim a field that we do not set.
+func dropNulls(value any) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			resolveTypedNulls(item, known.element)
+			dropNulls(item)
 		}
 	case map[string]any:
 		for name, field := range value {
-			child, declared := known.child(name)
-			switch {
-			case field != nil:
-				resolveTypedNulls(field, child)
-			case known.holdsText():
-				value[name] = ""
-			case declared: // An unknown field stays, for Validate to report.
+			_, isMapping := field.(map[string]any)
+			if field == nil {
 				delete(value, name)
+			} else if !isMapping || !slices.Contains(helmValues, name) {
+				dropNulls(field)
 			}
-		}
-	}
-}
-
-// dropCustomNulls drops the nulls of a custom resource that cannot mean anything.
-func dropCustomNulls(value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			dropCustomNulls(item)
-		}
-	case map[string]any:
-		if metadata := mappingAt(value, "metadata"); metadata["creationTimestamp"] == nil {
-			delete(metadata, "creationTimestamp")
-		}
-		for _, field := range value {
-			dropCustomNulls(field)
 		}
 	}
 }

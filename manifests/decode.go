@@ -66,8 +66,11 @@ func (d document) objects(value any) ([]Object, error) {
 	if err := checkIdentity(object); err != nil {
 		return nil, err
 	}
+	if err := checkContent(object); err != nil {
+		return nil, err
+	}
 	clean(object)
-	return []Object{object}, checkContent(object)
+	return []Object{object}, nil
 }
 
 func listHint(value any) string {

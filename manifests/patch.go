@@ -37,6 +37,7 @@ func Patch(object Object, patch map[string]any) error {
 		return fmt.Errorf("patching %w", err)
 	}
 	object.Object = fields
+	tidy(object)
 	return nil
 }
 

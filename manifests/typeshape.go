@@ -96,18 +96,6 @@ func (s *typeShape) addFields(structure reflect.Type) {
 
 func (s *typeShape) isBytes() bool { return s.goType == reflect.TypeFor[[]byte]() }
 
-// holdsText reports whether the shape is a map of strings, like labels or a ConfigMap's data.
-func (s *typeShape) holdsText() bool { return s.element != nil && s.element.json == aString }
-
-// child returns the shape of a field, which is nil in free-form content.
-func (s *typeShape) child(name string) (inner *typeShape, known bool) {
-	if s.fields == nil {
-		return s.element, true
-	}
-	inner, known = s.fields[name]
-	return inner, known
-}
-
 func (s *typeShape) mismatch(value any) string {
 	if wanted, ok := scalarTypes[s.goType]; ok {
 		text, err := json.Marshal(value)
@@ -125,7 +113,10 @@ func (s *typeShape) mismatch(value any) string {
 }
 
 func (s *typeShape) field(name string) (shape, bool) {
-	inner, known := s.child(name)
+	if s.fields == nil {
+		return s.element.orAnything(), true
+	}
+	inner, known := s.fields[name]
 	return inner.orAnything(), known
 }
 

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)*(\{\s*["}]|\[\s*")`)
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)*(\{\s*["}/]|\[\s*")`)
 
 // jsonParser builds YAML trees from JSON. The YAML parser cannot: it refuses surrogate escapes, long keys and
 // values that follow each other with no marker.
@@ -23,7 +23,7 @@ type jsonParser struct {
 }
 
 func (s section) parseJSON() ([]*yaml.Node, error) {
-	s.text = replace(s.text, "}"+byteOrderMark+"{\n", "}{\n") // cat of files that end with no newline
+	s.text = replace(s.text, "}"+byteOrderMark+"{", "}{") // cat of files that end with no newline
 	p := jsonParser{section: s, decoder: json.NewDecoder(bytes.NewReader(s.text)), number: 1}
 	p.decoder.UseNumber()
 	var roots []*yaml.Node

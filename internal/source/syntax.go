@@ -29,7 +29,7 @@ func (s section) syntaxError(err error) error {
 	if strings.HasPrefix(problem, "unknown anchor") { // It quotes the name, which may be an unquoted password.
 		return s.line(number).Errorf("an alias has no anchor in this document; quote a value that starts with *")
 	}
-	return s.line(number).Errorf("invalid YAML: %s%s", problem, likelyCause(line, problem))
+	return s.line(number).Errorf("invalid YAML: %s%s", problem, likelyCause(s.text, line, problem))
 }
 
 // brokenLine finds the first line with which the text fails as the whole does. The library names the line where
@@ -54,16 +54,20 @@ func failure(text []byte) string {
 
 const templateHint = "{{ }} belongs in a template or a chart, or else in quotes"
 
-func likelyCause(line []byte, problem string) string {
+func likelyCause(text, line []byte, problem string) string {
 	switch {
 	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 		return "; indent with spaces, not tabs"
 	case bytes.HasPrefix(line, []byte("<<<<<<<")):
 		return "; the file has an unresolved merge conflict"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "; remove the Markdown fence"
 	case bytes.Contains(line, []byte("{{")):
 		return "; " + templateHint
-	case bytes.ContainsRune(line, '\u00a0'):
-		return "; the line has a no-break space"
+	case bytes.Contains(text, []byte(":\u00a0")), bytes.Contains(text, []byte("\n\u00a0")):
+		return "; the document has no-break spaces where YAML needs plain ones"
+	case bytes.HasPrefix(text, []byte("//")), bytes.HasPrefix(bytes.TrimSpace(line), []byte("//")):
+		return "; comments start with #"
 	case problem == "found unexpected end of stream":
 		return "; a quote is not closed"
 	case problem == "did not find expected key", strings.HasPrefix(problem, "mapping values are not allowed"):
