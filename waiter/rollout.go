@@ -24,15 +24,17 @@ type rollout struct {
 
 func (r rollout) isOutdated() bool { return r.observed >= r.generation && r.updated < r.want-r.held }
 
+// serving is how many of the available pods are certainly not ones that are still to be replaced.
+func (r rollout) serving() int32 { return max(r.available-max(r.total-r.updated-r.held, 0), 0) }
+
 func (r rollout) verdict() verdict {
-	noun := plural(r.want, r.noun)
 	switch {
 	case r.observed < r.generation:
 		return unobserved(r.generation)
 	case r.isOutdated() && r.total > r.updated:
-		return waiting("%d of %d %s updated", r.updated, r.want-r.held, noun)
-	case r.available < r.want || r.isOutdated():
-		return waiting("%d of %d %s", max(r.available-max(r.total-r.updated-r.held, 0), 0), r.want, noun)
+		return waiting("%d of %s updated", r.updated, counted(r.want-r.held, r.noun))
+	case r.serving() < r.want || r.isOutdated():
+		return waiting("%d of %s", r.serving(), counted(r.want, r.noun))
 	case r.total > r.want:
 		return waiting("%s still running", counted(r.total-r.want, "old "+r.noun))
 	}

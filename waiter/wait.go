@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/klog/v2"
 )
 
 // wait holds the gates side by side. It ends when all are ready, or when the first fails or runs out of time.
@@ -13,7 +15,8 @@ func (w *Waiter) wait(ctx context.Context, gates ...*gate) error {
 	if len(gates) == 0 {
 		return nil
 	}
-	holding, stop := context.WithCancel(ctx)
+	// client-go would log each request that the end of the wait cuts short.
+	holding, stop := context.WithCancel(klog.NewContext(ctx, klog.Logger{}))
 	defer stop()
 	c := &call{gates: gates, outcomes: make(chan outcome, len(gates)), reporter: newReporter(w), started: time.Now()}
 	shared := newSources(holding, w.client)

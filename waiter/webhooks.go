@@ -73,7 +73,7 @@ func judgeBackend(ctx context.Context, v *view, certificates *handshakes, backen
 	case err != nil || len(endpoints) == 0:
 		return waiting("%s has no ready endpoint", id), err
 	case !x509.NewCertPool().AppendCertsFromPEM(backend.CABundle):
-		return waiting("no CA in the caBundle for %s", id).because("nothing has injected one; is the injector running?"), nil
+		return waiting("no CA in the caBundle for %s", id), nil
 	}
 	result := certificates.verify(ctx, backend, endpoints[:min(len(endpoints), mostEndpoints)])
 	if !result.ready {
