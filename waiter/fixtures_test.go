@@ -40,7 +40,7 @@ const (
 func (b *bench) crd(plural, kind, schema string) *unstructured.Unstructured {
 	b.t.Helper()
 	return b.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]s.$NS.example.com},
-  spec: {group: $NS.example.com, scope: Namespaced, names: {plural: %[1]s, kind: %[2]s, listKind: %[2]sList},
+  spec: {group: $NS.example.com, scope: Namespaced, names: {plural: %[1]s, singular: one-of-%[1]s, kind: %[2]s, listKind: %[2]sList},
     versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: %[3]s}}]}}`, plural, kind, schema)
 }
 
