@@ -25,6 +25,24 @@ func Drop(object *unstructured.Unstructured, manager string) {
 	}
 }
 
+// DropOmitted removes from live the fields that a manager applied before and that its next apply leaves out.
+func DropOmitted(live, next *unstructured.Unstructured, manager string) {
+	ours, others := split(live, manager)
+	drop(live.Object, ours, append(others, retained(ours, next.Object)))
+}
+
+// retained returns the part of a set that value still has.
+func retained(fields set, value any) set {
+	found := set{}
+	for key, node := range fields {
+		subset, _ := node.(set)
+		if child, present := follow(value, key); present {
+			found[key] = retained(subset, child)
+		}
+	}
+	return found
+}
+
 // drop returns value without the fields; a map is changed in place.
 func drop(value any, fields set, others []set) any {
 	for key, node := range fields {

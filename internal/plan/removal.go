@@ -1,0 +1,208 @@
+package plan
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"example.com/installer/internal/kinds"
+	"example.com/installer/internal/marks"
+	"example.com/installer/internal/record"
+	"example.com/installer/manifests"
+)
+
+// Mode is how far a removal goes.
+type Mode int
+
+// The modes.
+const (
+	Sparing   Mode = iota // prune and deinit: whatever may hold data is kept
+	Purging               // that goes too, if this installation made it
+	Orphaning             // nothing is deleted
+)
+
+// Leaving returns the record's entries that a plan's input no longer has. A kept claim whose StatefulSet is back
+// is in use again, and does not leave.
+func Leaving(past *record.Record, apply []*Action) []record.Entry {
+	staying := map[manifests.ID]bool{}
+	var sets []record.Entry
+	for _, action := range apply {
+		staying[action.ID] = !action.Unlisted
+		if action.Claims != nil {
+			sets = append(sets, action.Entry)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(past.Objects), func(entry record.Entry) bool {
+		return staying[entry.ID] || slices.ContainsFunc(sets, func(set record.Entry) bool { return namedBy(set, entry.ID) })
+	})
+}
+
+// Removal decides the fate of the entries that leave a record, and of the claims that their StatefulSets made.
+// Each action's Phase is the one whose undoing carries it out.
+func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode) []*Action {
+	r := &remover{name: past.Name, entries: past.Entries(), live: live, mode: mode, going: map[types.UID]bool{}}
+	for _, entry := range leaving {
+		r.add(entry, live.Objects[entry.ID])
+	}
+	for _, action := range slices.Clone(r.actions) {
+		r.decide(action)
+		r.addClaims(action)
+	}
+	// Each of these rules depends on what the ones before it let go.
+	for _, rule := range []func(*Action) string{r.spareVolume, r.spareSecret, r.spareCRD, r.spareNamespace} {
+		for _, action := range slices.Clone(r.actions) {
+			if action.Verb == Delete && !terminating(action.Live) {
+				r.spare(action, rule(action))
+			}
+		}
+	}
+	return r.actions
+}
+
+type remover struct {
+	name    string
+	entries map[manifests.ID]record.Entry
+	live    *Live
+	mode    Mode
+	actions []*Action
+	going   map[types.UID]bool
+}
+
+func (r *remover) add(entry record.Entry, live *unstructured.Unstructured) *Action {
+	entry.Phase = removalPhase(entry.GroupKind())
+	action := &Action{Entry: entry, Live: live, Unseen: r.live.Unreadable[entry.ID] != nil}
+	r.actions = append(r.actions, action)
+	return action
+}
+
+// addClaims lists the claims that a StatefulSet leaves behind. They get our label before the record forgets it.
+func (r *remover) addClaims(set *Action) {
+	if set.Claims == nil || r.mode == Orphaning || set.Verb == Keep || set.Verb != Delete && set.Live != nil {
+		return
+	}
+	for _, claim := range r.live.Claims[set.Namespace].Objects {
+		id := manifests.IDOf(claim)
+		if _, listed := r.entries[id]; !listed && madeBy(set.Entry, r.name, claim) {
+			entry := record.Entry{ID: id, Version: "v1", Component: set.Component, UID: claim.GetUID(), Keep: set.Keep}
+			action := r.add(entry, claim)
+			action.Inherited = true
+			r.decide(action)
+		}
+	}
+}
+
+func (r *remover) decide(action *Action) {
+	switch {
+	case action.Unseen:
+		r.spare(action, "it could not be read: "+r.live.Unreadable[action.ID].Error())
+	case action.Live == nil:
+		action.Verb = Forget
+	case action.Shared && r.mode == Orphaning:
+		action.Verb = Forget
+	case action.Shared && marks.Owner(action.Live) != r.name:
+		action.Verb = Withdraw
+	case !action.Inherited && marks.Owner(action.Live) != r.name:
+		action.Verb, action.Reason = Forget, "it does not carry this installation's label"
+	case r.mode == Orphaning:
+		action.Verb = Orphan
+	default:
+		action.Verb, r.going[action.Live.GetUID()] = Delete, true
+		if !terminating(action.Live) {
+			r.spare(action, r.reasonToKeep(action))
+		}
+	}
+}
+
+func (r *remover) reasonToKeep(action *Action) string {
+	var what string
+	switch kind := action.GroupKind(); {
+	case action.Keep || marks.Kept(action.Live):
+		return "it is marked to keep"
+	case action.Shared: // a kill came between recording that it is shared, and taking our label off
+		return "it is shared"
+	case kind == kinds.StatefulSet && action.Claims != nil && r.live.Claims[action.Namespace].Err != nil:
+		action.Unseen = true
+		return "its claims could not be read: " + r.live.Claims[action.Namespace].Err.Error()
+	case kind == kinds.Namespace:
+		what = "a namespace"
+	case kind == kinds.Claim, kind == kinds.Volume:
+		what = "it may hold data"
+	case action.CA:
+		what = "a certificate authority"
+	default:
+		return ""
+	}
+	if r.mode != Purging {
+		return what
+	}
+	if action.Adopted {
+		return "it was adopted, not made by this installation"
+	}
+	return ""
+}
+
+// spare keeps an object, if there is a reason.
+func (r *remover) spare(action *Action, reason string) {
+	if reason == "" {
+		return
+	}
+	action.Verb, action.Reason, action.Kept = Keep, reason, true
+	if action.Live != nil {
+		delete(r.going, action.Live.GetUID())
+	}
+}
+
+func (r *remover) spareVolume(action *Action) string {
+	if action.GroupKind() != kinds.Volume {
+		return ""
+	}
+	phase, _, _ := unstructured.NestedString(action.Live.Object, "status", "phase")
+	claim, _, _ := unstructured.NestedString(action.Live.Object, "spec", "claimRef", "uid")
+	if phase == "Bound" && !r.going[types.UID(claim)] {
+		return "it is bound to a claim that stays"
+	}
+	return ""
+}
+
+// spareSecret keeps a generated Secret that may be the only way into data that stays.
+func (r *remover) spareSecret(action *Action) string {
+	if !action.Generated {
+		return ""
+	}
+	claims := r.live.Claims[action.Namespace]
+	if claims.Err != nil {
+		return "its namespace may have a claim: " + claims.Err.Error()
+	}
+	for _, claim := range claims.Objects {
+		_, listed := r.entries[manifests.IDOf(claim)]
+		ours := listed || marks.Kept(claim) || r.usedByRecordedSet(claim)
+		if !r.going[claim.GetUID()] && !terminating(claim) && (r.mode != Purging || ours || action.Adopted) {
+			return "its namespace has the claim " + claim.GetName()
+		}
+	}
+	return ""
+}
+
+func (r *remover) usedByRecordedSet(claim *unstructured.Unstructured) bool {
+	for _, entry := range r.entries {
+		if namedBy(entry, manifests.IDOf(claim)) {
+			return true
+		}
+	}
+	return false
+}
+
+// removalPhase is not always the phase that applied a kind: custom resources go while any controller still runs,
+// webhooks before their backends, and claims only after the pods of all components.
+func removalPhase(kind schema.GroupKind) manifests.Phase {
+	phase := manifests.Classify(kind, true)
+	switch {
+	case kind == kinds.Claim, kind == kinds.Volume:
+		return manifests.PhaseNamespaces
+	case phase == manifests.PhaseWebhooks:
+		return manifests.PhaseAdmission
+	}
+	return phase
+}

@@ -1,0 +1,135 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/installer/internal/fields"
+	"example.com/installer/internal/kinds"
+	"example.com/installer/internal/marks"
+	"example.com/installer/internal/objects"
+	"example.com/installer/internal/parallel"
+	"example.com/installer/internal/plan"
+	"example.com/installer/manifests"
+)
+
+// opened returns an action's object as it is first applied: with the webhooks that the plan opens set to fail open,
+// and a marker by which a later run knows to close them.
+func opened(action *plan.Action) *unstructured.Unstructured {
+	if len(action.Open) == 0 {
+		return action.Object.Unstructured
+	}
+	object := action.Object.DeepCopy()
+	for _, webhook := range action.Open {
+		fields.Set(object.Object, "/webhooks/"+webhook+"/failurePolicy", string(admissionv1.Ignore))
+	}
+	marks.Annotate(object, marks.OpenWebhooks, strings.Join(action.Open, ","))
+	return object
+}
+
+func isOpen(live *unstructured.Unstructured) bool {
+	return live != nil && marks.Annotation(live, marks.OpenWebhooks) != ""
+}
+
+// hooks returns the objects in the cluster through which the API server calls a Service, APIServices aside.
+func (c *Component) hooks() []*plan.Action {
+	return filter(c.actions, func(action *plan.Action) bool {
+		if live, _ := c.live(action); live == nil || action.GroupKind() == kinds.APIService {
+			return false
+		}
+		return slices.ContainsFunc(objects.Backends(action.Object.Unstructured), func(backend objects.Backend) bool {
+			// A conversion webhook in another component is not this one's to wait for: it may well need this CRD.
+			service := c.run.Input.Object(backend.Service)
+			elsewhere := action.GroupKind() == kinds.CRD && service != nil && service.Component != c.spec.Name
+			return backend.URL == "" && !elsewhere
+		})
+	})
+}
+
+// Admit waits for the backends of the component's webhooks, closes those that were registered open, and applies
+// the workloads that waited for that. A webhook whose backend still lacks a Secret is left for the end.
+func (c *Component) Admit(ctx context.Context) error {
+	var ready, backends []*plan.Action
+	for _, hook := range c.hooks() {
+		blocked := false
+		for _, backend := range c.movedBehind(hook) {
+			missing, err := c.missingFor(ctx, backend)
+			if err != nil {
+				return err
+			}
+			blocked = blocked || missing != nil
+		}
+		if blocked {
+			c.postponed = append(c.postponed, hook)
+		} else {
+			ready, backends = append(ready, hook), append(backends, c.movedBehind(hook)...)
+		}
+	}
+	c.moved = filter(c.moved, func(action *plan.Action) bool { return !slices.Contains(backends, action) })
+	if err := c.gate(ctx, backends); err != nil {
+		return err
+	}
+	return c.admit(ctx, ready)
+}
+
+func (c *Component) admit(ctx context.Context, hooks []*plan.Action) error {
+	var gated []*unstructured.Unstructured
+	for _, hook := range hooks {
+		if live, _ := c.live(hook); !c.run.NoWait && hook.Ready != "true" {
+			gated = append(gated, live)
+		}
+	}
+	if len(gated) > 0 {
+		if err := c.waiter().WaitForWebhooks(ctx, gated...); err != nil {
+			return err
+		}
+	}
+	if err := parallel.Each(ctx, hooks, func(hook *plan.Action) error { return c.close(ctx, hook) }); err != nil {
+		return err
+	}
+	c.admitted = append(c.admitted, hooks...)
+	released := filter(c.actions, func(action *plan.Action) bool {
+		_, written := c.live(action)
+		waiting := slices.ContainsFunc(action.HeldBy, func(hook *plan.Action) bool { return !slices.Contains(c.admitted, hook) })
+		return action.Phase == manifests.PhaseAdmission && len(action.HeldBy) > 0 && c.run.Selected(action) && !written && !waiting
+	})
+	return c.applyInOrder(ctx, released)
+}
+
+func (c *Component) close(ctx context.Context, hook *plan.Action) error {
+	live, _ := c.live(hook)
+	if !isOpen(live) {
+		return nil
+	}
+	closing := *hook
+	closing.Verb, closing.Live, closing.Open, closing.Predecessor, closing.Unseen = plan.Update, live, nil, nil, false
+	closing.UID = live.GetUID()
+	result, err := c.write(ctx, &closing, hook.Object.Unstructured)
+	if err != nil {
+		return err
+	}
+	c.run.latest.Store(hook, result.Live)
+	c.run.Journal.Notef(c.step, "%s now fails closed", hook.ID)
+	return nil
+}
+
+// applyInOrder applies workloads that were held back, with a gate between those of different phases.
+func (c *Component) applyInOrder(ctx context.Context, workloads []*plan.Action) error {
+	for _, phase := range c.run.Input.Phases {
+		batch := filter(workloads, func(action *plan.Action) bool { return action.Object.Phase == phase })
+		if len(batch) == 0 {
+			continue
+		}
+		if err := c.apply(ctx, batch); err != nil {
+			return err
+		}
+		if err := c.await(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

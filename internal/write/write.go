@@ -1,0 +1,217 @@
+// Package write carries out the plan's action for one object of the input.
+package write
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/installer/internal/fields"
+	"example.com/installer/internal/kinds"
+	"example.com/installer/internal/marks"
+	"example.com/installer/internal/outcome"
+	"example.com/installer/internal/plan"
+	"example.com/installer/internal/record"
+	"example.com/installer/kubeclient"
+	"example.com/installer/waiter"
+)
+
+// Writer writes the objects of one installation.
+type Writer struct {
+	Client       *kubeclient.Client
+	Waiter       *waiter.Waiter // for what has to go first
+	Installation string
+	// Adopt allows taking over an object that could not be seen when the plan was made.
+	Adopt bool
+}
+
+// Result is what a write did.
+type Result struct {
+	outcome.Change
+	// Live is the object as the server returned it.
+	Live *unstructured.Unstructured
+	// Entry is for the record.
+	Entry record.Entry
+}
+
+// Write applies an action's object, or what stands in for it for now.
+func (w Writer) Write(ctx context.Context, action *plan.Action, object *unstructured.Unstructured) (Result, error) {
+	j := w.job(action, object)
+	if err := j.run(ctx); err != nil {
+		return Result{}, j.explain(err)
+	}
+	entry := action.Entry
+	entry.Adopted = j.change.Action == plan.Adopt || entry.Adopted && entry.UID == j.live.GetUID()
+	entry.Finished = entry.Finished && entry.UID == j.live.GetUID()
+	entry.UID, entry.Applied = j.live.GetUID(), fields.Fingerprint(j.live, j.options.Manager, entry.Yielded)
+	return Result{Change: j.change, Live: j.live, Entry: entry}, nil
+}
+
+// job is one write under way.
+type job struct {
+	Writer
+	action  *plan.Action
+	object  *unstructured.Unstructured
+	live    *unstructured.Unstructured // the latest that we know
+	options kubeclient.WriteOptions
+	change  outcome.Change
+}
+
+func (w Writer) job(action *plan.Action, object *unstructured.Unstructured) *job {
+	return &job{
+		Writer: w, action: action, object: object, live: action.Live, change: outcome.ChangeOf(action),
+		options: kubeclient.WriteOptions{Manager: plan.Manager(w.Installation, action.Entry)},
+	}
+}
+
+func (j *job) run(ctx context.Context) error {
+	if err := j.look(ctx); err != nil {
+		return err
+	}
+	switch j.change.Action {
+	case plan.Create:
+		return j.create(ctx, j.object)
+	case plan.Replace:
+		return j.replace(ctx)
+	}
+	if err := j.takeOverClientSideFields(ctx); err != nil {
+		return err
+	}
+	err := j.update(ctx)
+	if changed := immutableFields(err); len(changed) > 0 {
+		return j.overcome(ctx, changed)
+	}
+	if err != nil {
+		return err
+	}
+	return j.retireOtherManager(ctx)
+}
+
+// look settles what the plan had to leave open.
+func (j *job) look(ctx context.Context) error {
+	if j.action.Predecessor != nil {
+		return j.Waiter.WaitForDeletion(ctx, j.action.Predecessor)
+	}
+	if !j.action.Unseen {
+		return nil
+	}
+	if err := j.refresh(ctx); err != nil || j.live == nil {
+		return err
+	}
+	j.change.Action = plan.Update
+	if !j.action.Shared && !plan.Ours(j.Installation, j.action.Entry, j.live) {
+		if j.change.Action = plan.Adopt; !j.Adopt {
+			return plan.NotOurs(j.live)
+		}
+	}
+	return nil
+}
+
+func (j *job) refresh(ctx context.Context) error {
+	return j.Client.Try(ctx, func(ctx context.Context) error {
+		resource, err := j.Client.Resource(ctx, j.object.GroupVersionKind())
+		if err == nil {
+			j.live, err = j.Client.Get(ctx, resource, j.object.GetNamespace(), j.object.GetName())
+		}
+		return err
+	})
+}
+
+func (j *job) create(ctx context.Context, object *unstructured.Unstructured) (err error) {
+	options := j.options
+	options.Force = true
+	j.live, err = j.Client.Apply(ctx, object, options)
+	return err
+}
+
+// update applies without force first, which is how the server tells whose fields the input overrides.
+func (j *job) update(ctx context.Context) error {
+	return j.untilFresh(ctx, func(ctx context.Context) error {
+		object := j.yielded()
+		stored, err := j.Client.Apply(ctx, object, j.options)
+		if conflicts := kubeclient.Conflicts(err); len(conflicts) > 0 {
+			j.change.Overridden = conflicts
+			forced := j.options
+			forced.Force = true
+			stored, err = j.Client.Apply(ctx, object, forced)
+		}
+		if err == nil {
+			j.live = stored
+		}
+		return err
+	})
+}
+
+// untilFresh makes a write that depends on j.live, and reads that again whenever it proves stale.
+func (j *job) untilFresh(ctx context.Context, write func(context.Context) error) error {
+	return j.Client.Try(ctx, func(ctx context.Context) error {
+		err := write(ctx)
+		if apierrors.IsConflict(err) {
+			if err := j.refresh(ctx); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
+
+func (j *job) yielded() *unstructured.Unstructured {
+	if len(j.action.Yield) == 0 || j.live == nil {
+		return j.object
+	}
+	object := j.object.DeepCopy()
+	if fields.Yield(object, j.live, j.options.Manager, j.action.Yield) {
+		object.SetResourceVersion(j.live.GetResourceVersion())
+	}
+	return object
+}
+
+// retireOtherManager finishes a change between owning and sharing an object.
+func (j *job) retireOtherManager(ctx context.Context) error {
+	other := marks.SharedManager(j.Installation)
+	if j.action.Shared {
+		if other = marks.Manager; marks.Owner(j.live) != j.Installation {
+			return nil
+		}
+	}
+	if !fields.Manages(j.live, other) {
+		return nil
+	}
+	stored, err := Withdraw(ctx, j.Client, j.live, other)
+	if stored != nil {
+		j.live = stored
+	}
+	return err
+}
+
+// Withdraw gives up all fields that a manager has applied to an object. It returns nil if the object is gone.
+func Withdraw(ctx context.Context, client *kubeclient.Client, live *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+	stored, err := client.Apply(ctx, stub(live), kubeclient.WriteOptions{Manager: manager})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return stored, err
+}
+
+// stub returns an apply with no fields. Its UID keeps it from creating the object anew.
+func stub(live *unstructured.Unstructured) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(live.GroupVersionKind())
+	object.SetNamespace(live.GetNamespace())
+	object.SetName(live.GetName())
+	object.SetUID(live.GetUID())
+	return object
+}
+
+func (j *job) explain(err error) error {
+	id := j.action.ID
+	if _, waited := errors.AsType[*waiter.Error](err); waited {
+		return err
+	}
+	if kubeclient.IsSchemaViolation(err) && id.GroupKind() == kinds.Secret {
+		err = errors.New("it does not fit the schema of a Secret") // the server's text may quote a value
+	}
+	return &outcome.Context{Object: &id, Err: j.action.Object.Source.Errorf("applying %s: %w", id, err)}
+}
