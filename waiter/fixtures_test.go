@@ -10,7 +10,7 @@ import (
 // Parts of a pod's spec.
 const (
 	serves      = "containers: [{name: app, image: $IMAGE, args: [serve]}]"
-	crashes     = `containers: [{name: app, image: $IMAGE, args: [exit, "3", "no database"]}]`
+	crashes     = `containers: [{name: app, image: $IMAGE, args: [exit, "3", "no database"], readinessProbe: {tcpSocket: {port: 8080}}}]`
 	succeeds    = `containers: [{name: app, image: $IMAGE, args: [exit, "0", done]}]`
 	invalidName = "containers: [{name: app, image: Not/A/Name}]"
 	needsSecret = "containers: [{name: app, image: $IMAGE, args: [serve], envFrom: [{secretRef: {name: late}}]}]"
