@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/installer/internal/config"
@@ -38,6 +39,14 @@ type Installation struct {
 // Provider returns the CRD that defines a kind or the APIService that serves it, or nil.
 func (in *Installation) Provider(kind schema.GroupKind) *Object {
 	return cmp.Or(in.providers[kind], in.providers[schema.GroupKind{Group: kind.Group}])
+}
+
+// CRD returns the input's CRD of a kind, or nil.
+func (in *Installation) CRD(kind schema.GroupKind) *unstructured.Unstructured {
+	if provider := in.providers[kind]; provider != nil && kind.Kind != "" {
+		return provider.Unstructured
+	}
+	return nil
 }
 
 // Object returns the object with an identity, or nil.

@@ -79,3 +79,11 @@ const (
 	Foreign    Condition = "foreign"
 	Unknown    Condition = "unknown"
 )
+
+// Build describes the program, as `version` shows it.
+type Build struct {
+	Version      string `json:"version"`
+	Go           string `json:"go"`
+	Platform     string `json:"platform"`
+	RecordFormat int    `json:"recordFormat"`
+}

@@ -49,8 +49,8 @@ func (c *Check) crdOf(ctx context.Context, kind schema.GroupKind) (*unstructured
 	if _, builtIn := manifests.BuiltIn(kind); builtIn {
 		return nil, nil
 	}
-	if provider := c.Input.Provider(kind); provider != nil && provider.ID.GroupKind() == kinds.CRD {
-		return provider.Unstructured, nil
+	if crd := c.Input.CRD(kind); crd != nil {
+		return crd, nil
 	}
 	resource, notServed := c.Catalog.Find(kind.WithVersion(""))
 	crds, err := c.Catalog.Find(kinds.CRD.WithVersion("v1"))

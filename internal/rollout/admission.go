@@ -50,11 +50,19 @@ func (c *Component) hooks() []*plan.Action {
 	})
 }
 
+// isAfterAdmission reports whether the user has put a webhook in so late a phase that its gate is at the end.
+func (c *Component) isAfterAdmission(hook *plan.Action) bool {
+	return c.run.Input.Rank(hook.Phase) >= c.run.Input.Rank(manifests.PhaseAdmission)
+}
+
 // Admit waits for the backends of the component's webhooks, closes those that were registered open, and applies
 // the workloads that waited for that. A webhook whose backend still lacks a Secret is left for the end.
 func (c *Component) Admit(ctx context.Context) error {
 	var ready, backends []*plan.Action
 	for _, hook := range c.hooks() {
+		if c.isAfterAdmission(hook) {
+			continue
+		}
 		blocked := false
 		for _, backend := range c.movedBehind(hook) {
 			missing, err := c.missingFor(ctx, backend)

@@ -155,9 +155,11 @@ func (c *Component) waiter() *waiter.Waiter {
 	return w
 }
 
-// Finish waits for what was left for the component's end: moved gates and the webhooks behind them,
-// custom resources, claims, and the `wait` list.
+// Finish waits for what was left for the component's end, then for the objects of the current phase,
+// which may depend on that, and last for the `wait` list.
 func (c *Component) Finish(ctx context.Context) error {
+	last := filter(c.unheld(), c.isGated)
+	c.postponed = append(c.postponed, filter(c.hooks(), c.isAfterAdmission)...)
 	for len(c.moved)+len(c.postponed) > 0 {
 		moved, postponed := c.moved, c.postponed
 		c.moved, c.postponed = nil, nil
@@ -168,24 +170,23 @@ func (c *Component) Finish(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.run.NoWait {
-		return nil
-	}
-	if err := c.gate(ctx, c.late()); err != nil {
+	if err := c.gate(ctx, append(last, c.late()...)); err != nil || c.run.NoWait {
 		return err
 	}
 	return parallel.Each(ctx, c.spec.Wait, func(wait config.Wait) error { return c.awaitOther(ctx, wait) })
 }
 
-// WarnOfLooseEnds tells what a run of only some phases has left undone.
-func (c *Component) WarnOfLooseEnds() {
+// WarnOfLooseEnds tells what a run that failed, or had only some phases, has left undone.
+func (c *Component) WarnOfLooseEnds(succeeded bool) {
 	for _, action := range c.actions {
 		if live, _ := c.live(action); isOpen(live) {
 			c.run.Journal.Warnf("%s lets all requests pass until the admission phase has run", action.ID)
 		}
 	}
 	for _, action := range c.moved {
-		c.run.Journal.Warnf("%s was not waited for: its gate moved to the resources phase", action.ID)
+		if succeeded {
+			c.run.Journal.Warnf("%s was not waited for: its gate moved to the resources phase", action.ID)
+		}
 	}
 }
 
