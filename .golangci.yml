@@ -17,6 +17,9 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    misspell:
+      ignore-rules: [nmae] # the tests of suggestions need a typo
   exclusions:
     presets:
       - std-error-handling # Close, Flush and printing

@@ -82,12 +82,18 @@ func (c *Client) Typed() kubernetes.Interface { return c.typed }
 func (c *Client) Dynamic() dynamic.Interface { return c.dynamic }
 
 // Try is TryRunCommand with the client's settings. It also retries a 403 from an API server that is starting,
-// which refuses everything until it has read its roles.
+// which refuses everything until it has read its roles. After a lost connection it waits at the fence,
+// so that an outage costs a run that holds a lock no retries.
 func (c *Client) Try(ctx context.Context, command func(context.Context) error) error {
 	return TryRunCommand(ctx, c.retry, func(ctx context.Context) error {
 		err := command(ctx)
-		if apierrors.IsForbidden(err) && c.mayBeStarting() {
+		switch {
+		case apierrors.IsForbidden(err) && c.mayBeStarting():
 			return temporary{err}
+		case IsTemporary(err) && isLostConnection(err):
+			if refusal := c.passFence(ctx); refusal != nil {
+				return fmt.Errorf("%w: %w", refusal, err)
+			}
 		}
 		return err
 	})

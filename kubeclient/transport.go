@@ -26,6 +26,21 @@ type fenced struct{ error }
 
 func (e fenced) Unwrap() error { return e.error }
 
+func (c *Client) passFence(ctx context.Context) error {
+	fence := c.fence.Load()
+	if fence == nil || ctx.Value(unfencedKey{}) != nil {
+		return nil
+	}
+	switch err := (*fence)(ctx); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return fenced{err}
+	}
+}
+
 type transport struct {
 	next   http.RoundTripper
 	client *Client
@@ -33,15 +48,12 @@ type transport struct {
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	if fence := t.client.fence.Load(); fence != nil && isWrite(request) && ctx.Value(unfencedKey{}) == nil {
-		if err := (*fence)(ctx); err != nil {
+	if isWrite(request) {
+		if err := t.client.passFence(ctx); err != nil {
 			if request.Body != nil {
 				_ = request.Body.Close()
 			}
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			return nil, fenced{err}
+			return nil, err
 		}
 	}
 	response, err := t.next.RoundTrip(request)

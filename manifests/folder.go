@@ -34,7 +34,7 @@ func (r *Reader) readFolder(ctx context.Context, folder string) ([]Object, error
 	var overLimit atomic.Bool
 	objects, err := source.Gather(found.files, func(path string) ([]Object, error) {
 		if ctx.Err() != nil || overLimit.Load() {
-			return nil, nil
+			return nil, nil //nolint:nilerr // the reason is reported once, not for each file
 		}
 		objects, err := r.readFolderFile(path)
 		if errors.Is(err, source.ErrLimit) {

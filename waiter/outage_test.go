@@ -44,6 +44,7 @@ func TestAWatchOutlastsEveryKindOfOutage(t *testing.T) {
 	b.defineWidgets(anySchema)
 	faults := make(chan func(*http.Request) (*http.Response, error), 10)
 	respond := func(code int, body string) {
+		//nolint:unparam // other faults of this type do fail
 		faults <- func(request *http.Request) (*http.Response, error) { return answer(request, code, body), nil }
 	}
 	respond(http.StatusOK, `{"type": "MODIFIED", "obj`)

@@ -21,6 +21,11 @@ func (i *install) recordIntent(writes bool) {
 			entry.Input, entry.Applied, entry.Yielded = "", "", past[entry.ID].Yielded
 		}
 		i.ledger.Put(entry)
+		for _, claim := range plan.Resumed(i.past, action) {
+			if i.desired.Object(claim) == nil {
+				i.ledger.Forget(claim)
+			}
+		}
 	}
 	i.ledger.Edit(func(r *record.Record) {
 		if writes {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/installer/internal/desired"
+	"example.com/installer/internal/marks"
 	"example.com/installer/internal/observe"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/plan"
@@ -73,8 +74,15 @@ func (i *install) makePlan(ctx context.Context) (err error) {
 	if i.live, err = observe.New(i.client, i.catalog, i.name).Input(ctx, i.desired); err != nil {
 		return err
 	}
+	labelled := false
 	for _, object := range i.live.Objects {
 		i.maskValuesOf(object)
+		labelled = labelled || marks.Owner(object) == i.name
+	}
+	if labelled && i.past.State == "" {
+		if err := i.recordedElsewhere(ctx); err != nil {
+			return err
+		}
 	}
 	i.plan = plan.Init(i.desired, i.past, i.live, plan.Options{
 		Adopt: i.Adopt, Reapply: i.Reapply, AllowDowngrade: i.AllowDowngrade, Selected: i.checked,

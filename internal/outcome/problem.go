@@ -110,13 +110,11 @@ func (p Problem) expand(err error) []Problem {
 func (p Problem) expandGate(err *waiter.Error) []Problem {
 	problems := make([]Problem, len(err.Pending))
 	for i, pending := range err.Pending {
-		p.Message, p.Causes, p.Log = err.Headline(pending), pending.Causes, pending.Log
-		p.Object = nil
+		problems[i] = Problem{Step: p.Step, Message: err.Headline(pending), Causes: pending.Causes, Log: pending.Log}
 		if pending.Object.Name != "" {
-			p.Object = &pending.Object
+			problems[i].Object = &pending.Object
 		}
-		problems[i] = p
-		p.Hint = ""
 	}
+	problems[len(problems)-1].Hint = p.Hint
 	return problems
 }

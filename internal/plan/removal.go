@@ -39,6 +39,20 @@ func Leaving(past *record.Record, apply []*Action) []record.Entry {
 	})
 }
 
+// Resumed returns the claims that the record lists only because their StatefulSet had left, and that it has again.
+func Resumed(past *record.Record, set *Action) []manifests.ID {
+	if set.Claims == nil {
+		return nil
+	}
+	var claims []manifests.ID
+	for _, entry := range past.Objects {
+		if entry.Kept && entry.Input == "" && !entry.Adopted && !entry.Keep && namedBy(set.Entry, entry.ID) {
+			claims = append(claims, entry.ID)
+		}
+	}
+	return claims
+}
+
 // Removal decides the fate of the entries that leave a record, and of the claims that their StatefulSets made.
 // Each action's Phase is the one whose undoing carries it out.
 func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode) []*Action {

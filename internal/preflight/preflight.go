@@ -146,8 +146,9 @@ func (c *Check) isAwaited(group, component string) bool {
 func (c *Check) namespace(object *desired.Object) error {
 	id := manifests.NewID(kinds.Namespace, "", object.ID.Namespace)
 	live, declared := c.Live.Objects[id], c.Input.Object(id)
+	_, unreadable := c.Live.Unreadable[id]
 	switch {
-	case id.Name == "", c.Live.Unreadable[id] != nil, declared != nil && c.isCarriedOut(id):
+	case id.Name == "", unreadable, declared != nil && c.isCarriedOut(id):
 		return nil
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		return fmt.Errorf("the namespace %s is being deleted", id.Name)

@@ -28,8 +28,10 @@ func (r *Run) delete(ctx context.Context, action *plan.Action) (gone bool, err e
 	if action.Live.GetDeletionTimestamp() != nil {
 		return false, nil
 	}
-	if gone, err = r.Client.Delete(ctx, action.Live, dependents); !apierrors.IsConflict(err) {
-		return gone, err
+	if !action.Inherited { // such a claim is only ours once its StatefulSet has gone and it has our label
+		if gone, err = r.Client.Delete(ctx, action.Live, dependents); !apierrors.IsConflict(err) {
+			return gone, err
+		}
 	}
 	live, err := r.read(ctx, action.Live)
 	switch {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -58,8 +59,8 @@ func (p *Printer) progress(step outcome.Step) *progress {
 }
 
 func (p *Printer) changed(change outcome.Change) {
-	step, underWay := p.steps[change.Step]
-	if !underWay {
+	step := cmp.Or(p.steps[change.Step], p.steps[outcome.Step{Phase: change.Phase}])
+	if step == nil {
 		return // a dry run, whose result lists it
 	}
 	step.done++

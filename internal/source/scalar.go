@@ -67,11 +67,11 @@ func finite(number float64, text string) (any, error) {
 		return number, nil
 	}
 	// The library falls back to a float, which loses digits.
-	whole, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
-	if err != nil && math.Abs(number) >= math.MaxInt64 {
-		return nil, errTooLarge
-	} else if err != nil {
-		return number, nil
+	if whole, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64); err == nil {
+		return whole, nil
 	}
-	return whole, nil
+	if math.Abs(number) >= math.MaxInt64 {
+		return nil, errTooLarge
+	}
+	return number, nil
 }
