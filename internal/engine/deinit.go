@@ -11,6 +11,7 @@ import (
 	"example.com/installer/internal/plan"
 	"example.com/installer/internal/preflight"
 	"example.com/installer/internal/record"
+	"example.com/installer/manifests"
 )
 
 // DeinitOptions tune a removal.
@@ -29,6 +30,8 @@ type uninstall struct {
 	DeinitOptions
 	input   *input // nil if only a name was given
 	actions []*plan.Action
+	// confirmed is what the user last said yes to.
+	confirmed map[manifests.ID]plan.Verb
 }
 
 // Deinit removes an installation. It is no error if there is none, so that it can always be run again.
@@ -58,11 +61,29 @@ func (e *Engine) Deinit(ctx context.Context, options DeinitOptions) error {
 	return err
 }
 
+// prepare plans again after the answer, which may have taken long, and asks again if more would now be deleted.
 func (u *uninstall) prepare(ctx context.Context) error {
-	if err := u.makePlan(ctx); err != nil || len(u.past.Objects) == 0 || u.Confirm == nil {
-		return err
+	for {
+		if err := u.makePlan(ctx); err != nil || len(u.past.Objects) == 0 || u.Confirm == nil || u.isConfirmed() {
+			return err
+		}
+		if err := u.Confirm(ctx, u.name, changesOf(u.actions)); err != nil {
+			return outcome.Refuse(err)
+		}
+		u.confirmed = map[manifests.ID]plan.Verb{}
+		for _, action := range u.actions {
+			u.confirmed[action.ID] = action.Verb
+		}
+		if _, err := u.client.Rediscover(ctx); err != nil {
+			return err
+		}
 	}
-	return outcome.Refuse(u.Confirm(ctx, u.name, changesOf(u.actions)))
+}
+
+func (u *uninstall) isConfirmed() bool {
+	return u.confirmed != nil && !slices.ContainsFunc(u.actions, func(action *plan.Action) bool {
+		return action.Verb == plan.Delete && u.confirmed[action.ID] != plan.Delete
+	})
 }
 
 func (u *uninstall) makePlan(ctx context.Context) (err error) {

@@ -64,6 +64,9 @@ func (s *session) load(ctx context.Context) error {
 	if _, newer := errors.AsType[*record.FormatError](err); newer {
 		return outcome.Refuse(err)
 	}
+	if apierrors.IsForbidden(err) {
+		err = &outcome.Context{Err: err, Hint: "--record-namespace names another namespace for the record"}
+	}
 	return s.tolerate(err)
 }
 

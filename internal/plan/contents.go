@@ -90,8 +90,9 @@ func isAmbient(object *unstructured.Unstructured) bool {
 }
 
 // Arrivals returns a reason not to delete a namespace or CRD after all, given what it holds now:
-// someone has put an object there since the plan was made. It returns "" if nobody has.
-func Arrivals(action *Action, now Listing) string {
+// since the plan was made, someone has put an object there, or one that was to go has been spared.
+// It returns "" if neither has happened.
+func Arrivals(action *Action, now Listing, spared ...types.UID) string {
 	if now.Err != nil {
 		return "its content could not be read: " + now.Err.Error()
 	}
@@ -101,7 +102,8 @@ func Arrivals(action *Action, now Listing) string {
 	}
 	arrivals := slices.DeleteFunc(slices.Clone(now.Objects), func(object *unstructured.Unstructured) bool {
 		derived := action.GroupKind() == kinds.Namespace && len(object.GetOwnerReferences()) > 0
-		return known[object.GetUID()] || isAmbient(object) || derived
+		stays := slices.Contains(spared, object.GetUID()) || marks.Kept(object) && !terminating(object)
+		return !stays && (known[object.GetUID()] || isAmbient(object) || derived)
 	})
 	if len(arrivals) == 0 {
 		return ""

@@ -163,7 +163,12 @@ func (c *Check) escalations(ctx context.Context) []error {
 			continue
 		}
 		if err := c.rehearse(ctx, action); apierrors.IsForbidden(err) && strings.Contains(err.Error(), "attempting to grant") {
-			problems = append(problems, action.Object.Source.Errorf("%w", err))
+			const shown = 4 // the cause, and the first of the rules that follow it
+			lines := strings.Split(err.Error(), "\n")
+			if len(lines) > shown {
+				lines = append(lines[:shown], fmt.Sprintf("and %d more", len(lines)-shown))
+			}
+			problems = append(problems, action.Object.Source.Errorf("%s", strings.Join(lines, "\n")))
 		}
 	}
 	return problems

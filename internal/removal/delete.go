@@ -39,9 +39,9 @@ func (r *Run) delete(ctx context.Context, action *plan.Action) (gone bool, err e
 		return false, err
 	case live == nil || live.GetUID() != action.Live.GetUID():
 	case marks.Owner(live) != r.Installation && !action.Unlisted:
-		action.Verb, action.Reason = plan.Forget, "it no longer carries this installation's label"
+		r.spare(action, plan.Forget, "it no longer carries this installation's label")
 	case marks.Kept(live) && live.GetDeletionTimestamp() == nil:
-		action.Verb, action.Reason = plan.Keep, "it is marked to keep"
+		r.spare(action, plan.Keep, "it is marked to keep")
 	default:
 		// It was ours a moment ago. To insist on this version too could starve on an object with a busy status.
 		live.SetResourceVersion("")

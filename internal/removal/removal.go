@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/objects"
@@ -33,7 +34,9 @@ type Run struct {
 	// Actions gains the claims that StatefulSets made after the plan was.
 	Actions []*plan.Action
 
-	mu sync.Mutex // guards Actions
+	mu sync.Mutex // guards Actions and spared
+	// spared are the objects that the plan let go, and that turned out to have to stay.
+	spared []types.UID
 }
 
 // Step carries out the actions that are chosen, and waits until what it deleted is gone.
@@ -145,10 +148,21 @@ func (r *Run) lookInto(ctx context.Context, action *plan.Action) error {
 		return err
 	}
 	contents := observe.New(r.Client, catalog, r.Installation).Contents(ctx, action.Live, r.ownGroups())
-	if reason := plan.Arrivals(action, contents); reason != "" {
-		action.Verb, action.Reason = plan.Keep, reason
+	r.mu.Lock()
+	reason := plan.Arrivals(action, contents, r.spared...)
+	r.mu.Unlock()
+	if reason != "" {
+		r.spare(action, plan.Keep, reason)
 	}
 	return ctx.Err()
+}
+
+// spare turns a deletion into a milder action.
+func (r *Run) spare(action *plan.Action, verb plan.Verb, reason string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	action.Verb, action.Reason = verb, reason
+	r.spared = append(r.spared, action.Live.GetUID())
 }
 
 // ownGroups returns the API groups of the APIServices that this run removes.
