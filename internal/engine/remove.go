@@ -36,6 +36,9 @@ func (s *session) planRemoval(ctx context.Context, past *record.Record, leaving 
 // remove carries out a removal: the components in reverse order of need, each through its phases backwards,
 // and last what they may all have used. If within is set, all of it is reported as that one phase.
 func (s *session) remove(ctx context.Context, ledger *record.Ledger, actions []*plan.Action, mode plan.Mode, within manifests.Phase) error {
+	for _, action := range actions {
+		ledger.Amend(action.ID, func(entry *record.Entry) { entry.Guards = action.Guards })
+	}
 	run := &removal.Run{
 		Client: s.client, Ledger: ledger, Journal: s.Journal, Installation: s.name, Mode: mode, Timeout: s.Cluster.Timeout, Actions: actions,
 	}

@@ -28,10 +28,10 @@ func (r *remover) spareCRD(action *Action) string {
 	staying := slices.DeleteFunc(slices.Clone(contents.Objects), func(object *unstructured.Unstructured) bool {
 		owners := object.GetOwnerReferences()
 		collected := len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return !r.going[owner.UID] })
-		return r.going[object.GetUID()] || collected
+		return r.going[object.GetUID()] || collected && !r.isKept(object)
 	})
 	claimed := slices.ContainsFunc(staying, func(object *unstructured.Unstructured) bool {
-		return marks.Kept(object) || marks.Owner(object) != ""
+		return r.isKept(object) || marks.Owner(object) != ""
 	})
 	if len(staying) > 0 && (r.mode != Purging || action.Adopted || claimed) {
 		return "it still has " + enumerate(staying)
@@ -56,7 +56,7 @@ func (r *remover) spareNamespace(action *Action) string {
 	}
 	action.Contents = contents.Objects
 	staying := slices.DeleteFunc(slices.Clone(contents.Objects), func(object *unstructured.Unstructured) bool {
-		return r.going[object.GetUID()] || terminating(object) || isAmbient(object) || !marks.Kept(object) && r.followsOwners(object)
+		return r.going[object.GetUID()] || terminating(object) || isAmbient(object) || !r.isKept(object) && r.followsOwners(object)
 	})
 	if len(staying) > 0 {
 		return "it holds " + enumerate(staying)
@@ -64,10 +64,18 @@ func (r *remover) spareNamespace(action *Action) string {
 	return ""
 }
 
+func (r *remover) isKept(object *unstructured.Unstructured) bool {
+	return marks.Kept(object) || r.kept[object.GetUID()] || r.entries[manifests.IDOf(object)].Keep
+}
+
+// isDerived reports whether an object is there because of its owners, and holds nothing of its own. A claim does.
+func isDerived(object *unstructured.Unstructured) bool {
+	return len(object.GetOwnerReferences()) > 0 && object.GroupVersionKind().GroupKind() != kinds.Claim
+}
+
 // followsOwners reports whether an object's fate is that of others in its namespace, which are judged by themselves.
 func (r *remover) followsOwners(object *unstructured.Unstructured) bool {
-	owners := object.GetOwnerReferences()
-	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
+	return isDerived(object) && !slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 		return r.live.ClusterScoped[schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()] && !r.going[owner.UID]
 	})
 }
@@ -101,7 +109,7 @@ func Arrivals(action *Action, now Listing, spared ...types.UID) string {
 		known[object.GetUID()] = true
 	}
 	arrivals := slices.DeleteFunc(slices.Clone(now.Objects), func(object *unstructured.Unstructured) bool {
-		derived := action.GroupKind() == kinds.Namespace && len(object.GetOwnerReferences()) > 0
+		derived := action.GroupKind() == kinds.Namespace && isDerived(object)
 		stays := slices.Contains(spared, object.GetUID()) || marks.Kept(object) && !terminating(object)
 		return !stays && (known[object.GetUID()] || isAmbient(object) || derived)
 	})

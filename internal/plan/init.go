@@ -79,7 +79,7 @@ func (p *planner) decide(object *desired.Object) *Action {
 
 	if object.ID.GroupKind() == kinds.Namespace && !ours && (action.Live != nil || action.Unseen) {
 		// An existing namespace is used, and never owned.
-		if object.Implied || isBare(object) {
+		if object.Implied || !object.Shared && isBare(object) {
 			action.Entry, action.Verb, action.Unlisted = entryOf(object), Unchanged, true
 			return action
 		}

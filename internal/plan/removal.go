@@ -23,6 +23,8 @@ const (
 	Orphaning             // nothing is deleted
 )
 
+const markedToKeep = "it is marked to keep"
+
 // Leaving returns the record's entries that a plan's input no longer has. A kept claim whose StatefulSet is back
 // is in use again, and does not leave.
 func Leaving(past *record.Record, apply []*Action) []record.Entry {
@@ -56,7 +58,7 @@ func Resumed(past *record.Record, set *Action) []manifests.ID {
 // Removal decides the fate of the entries that leave a record, and of the claims that their StatefulSets made.
 // Each action's Phase is the one whose undoing carries it out.
 func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode) []*Action {
-	r := &remover{name: past.Name, entries: past.Entries(), live: live, mode: mode, going: map[types.UID]bool{}}
+	r := &remover{name: past.Name, entries: past.Entries(), live: live, mode: mode, going: map[types.UID]bool{}, kept: map[types.UID]bool{}}
 	for _, entry := range leaving {
 		r.add(entry, live.Objects[entry.ID])
 	}
@@ -82,6 +84,7 @@ type remover struct {
 	mode    Mode
 	actions []*Action
 	going   map[types.UID]bool
+	kept    map[types.UID]bool
 }
 
 func (r *remover) add(entry record.Entry, live *unstructured.Unstructured) *Action {
@@ -113,6 +116,8 @@ func (r *remover) decide(action *Action) {
 		r.spare(action, "it could not be read: "+r.live.Unreadable[action.ID].Error())
 	case action.Live == nil:
 		action.Verb = Forget
+	case action.Keep && r.mode != Orphaning && !terminating(action.Live) && (action.Shared || Ours(r.name, action.Entry, action.Live)):
+		r.spare(action, markedToKeep)
 	case action.Shared && r.mode == Orphaning:
 		action.Verb = Forget
 	case action.Shared && marks.Owner(action.Live) != r.name:
@@ -133,7 +138,7 @@ func (r *remover) reasonToKeep(action *Action) string {
 	var what string
 	switch kind := action.GroupKind(); {
 	case action.Keep || marks.Kept(action.Live):
-		return "it is marked to keep"
+		return markedToKeep
 	case action.Shared: // a kill came between recording that it is shared, and taking our label off
 		return "it is shared"
 	case kind == kinds.StatefulSet && action.Claims != nil && r.live.Claims[action.Namespace].Err != nil:
@@ -165,6 +170,7 @@ func (r *remover) spare(action *Action, reason string) {
 	action.Verb, action.Reason, action.Kept = Keep, reason, true
 	if action.Live != nil {
 		delete(r.going, action.Live.GetUID())
+		r.kept[action.Live.GetUID()] = true
 	}
 }
 
@@ -189,14 +195,22 @@ func (r *remover) spareSecret(action *Action) string {
 	if claims.Err != nil {
 		return "its namespace may have a claim: " + claims.Err.Error()
 	}
+	guarded, reason := action.Guards, ""
+	action.Guards = nil
 	for _, claim := range claims.Objects {
+		if r.going[claim.GetUID()] || terminating(claim) {
+			continue
+		}
 		_, listed := r.entries[manifests.IDOf(claim)]
-		ours := listed || marks.Kept(claim) || r.usedByRecordedSet(claim)
-		if !r.going[claim.GetUID()] && !terminating(claim) && (r.mode != Purging || ours || action.Adopted) {
-			return "its namespace has the claim " + claim.GetName()
+		ours := listed || marks.Kept(claim) || r.usedByRecordedSet(claim) || slices.Contains(guarded, claim.GetName())
+		if ours {
+			action.Guards = append(action.Guards, claim.GetName())
+		}
+		if reason == "" && (ours || r.mode != Purging || action.Adopted) {
+			reason = "its namespace has the claim " + claim.GetName()
 		}
 	}
-	return ""
+	return reason
 }
 
 func (r *remover) usedByRecordedSet(claim *unstructured.Unstructured) bool {

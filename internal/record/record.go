@@ -78,6 +78,8 @@ type Entry struct {
 	Kept      bool `json:"kept,omitempty"`     // it left the input, and a keep rule spared it
 
 	Claims *Claims `json:"claims,omitempty"`
+	// Guards are the claims that a kept generated Secret may be the key to. They outlast the entries that told so.
+	Guards []string `json:"guards,omitempty"`
 }
 
 // Claims tells which claims a StatefulSet made. They carry no label of ours while it runs,
