@@ -209,3 +209,13 @@ func TestAPruneThatAFinalizerHoldsUpNamesItAndIsFinishedByTheNextRun(t *testing.
 	s.ok("init")
 	s.ok("status")
 }
+
+func TestACRDThatLeavesTheInputStaysWhileTheInputHasAnObjectOfIt(t *testing.T) {
+	s := newSite(t)
+	s.app([]string{widgetCRD, widget("first", 1)})
+	s.ok("init")
+
+	s.app([]string{widget("first", 1)})
+	s.ok("init").says("kept CustomResourceDefinition", "first")
+	s.requireNoDeletions()
+}

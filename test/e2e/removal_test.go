@@ -519,3 +519,24 @@ spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1000, versi
 	s.requireGone("configmap/settings", "crd/"+widgets)
 	s.requireAlive("namespace/@NAME@")
 }
+
+func TestAVolumeIsKeptAndPurgedOnlyAfterItsClaim(t *testing.T) {
+	s := newSite(t)
+	s.app([]string{
+		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: @NAME@}, spec: {storageClassName: @NAME@, " +
+			"accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: absent.example.com, volumeHandle: @NAME@}}}",
+		strings.Replace(claim("data"), "spec: {", "spec: {storageClassName: @NAME@, ", 1),
+	})
+	s.ok("init")
+	s.eventually(func(c *assert.CollectT) { assert.Equal(c, "Bound", s.get("pvc/data", ".status.phase")) })
+
+	s.ok("deinit", "--yes")
+	s.requireAlive("pv/@NAME@", "pvc/data")
+	s.kubectl("annotate", "pvc/data", "installer/keep=true")
+	s.ok("deinit", "--yes", "--purge").says("bound to a claim that stays")
+	s.requireAlive("pv/@NAME@", "pvc/data")
+
+	s.kubectl("annotate", "pvc/data", "installer/keep-")
+	s.purgeWholly()
+	s.requireDeletedInOrder("persistentvolumeclaims/data", "persistentvolumes/@NAME@")
+}
