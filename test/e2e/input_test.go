@@ -13,6 +13,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -100,7 +101,9 @@ func TestBadUsageIsRefused(t *testing.T) {
 			"init -f absent.yaml --name @NAME@":  "absent.yaml",
 			"init -f - --name @NAME@":            "no objects",
 		} {
-			s.exits(2, strings.Fields(line)...).says(says)
+			r := s.start(strings.Fields(line)...).wait()
+			assert.Equal(t, 2, r.code, "%s", r)
+			assert.Contains(t, r.stderr.String(), says, line)
 		}
 	})
 }
