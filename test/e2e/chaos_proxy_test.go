@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -16,6 +17,9 @@ import (
 
 	"example.com/installer/test/faultproxy"
 )
+
+// lostAnswerWait is how long a kill waits for an answer that the server may never give.
+const lostAnswerWait = 10 * time.Second
 
 // proxiedRun is a run behind a proxy of its own, so that no request of an earlier run is taken for one of its.
 type proxiedRun struct {
@@ -60,7 +64,9 @@ func (p *proxiedRun) killAt(after bool, match func(faultproxy.Request) bool) *pr
 			return faultproxy.None
 		}
 		p.struck.Store(&request)
-		if after {
+		// A read changes nothing either way, and may never be answered: a wait that is over cancels its watches.
+		if after && request.IsWrite() {
+			time.AfterFunc(lostAnswerWait, func() { p.signal(os.Kill) })
 			return faultproxy.DropAfter // whatever the rates say, it reaches the server
 		}
 		p.signal(os.Kill)
