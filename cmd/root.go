@@ -11,8 +11,11 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"example.com/installer/internal/outcome"
+	"example.com/installer/internal/redact"
+	"example.com/installer/internal/report"
 )
 
 const (
@@ -31,7 +34,8 @@ func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	root := newRoot(args)
+	app := &app{args: args}
+	root := app.newRoot()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -40,11 +44,24 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if code, reported := errors.AsType[exit](err); reported || err == nil {
 		return int(code)
 	}
-	_, _ = fmt.Fprintf(stderr, "✗ %v\n  for help: %s --help\n", err, command.CommandPath())
+	printer := report.New(stdout, stderr, &redact.Masker{}, report.Options{JSON: asksForJSON(args)})
+	usage := &outcome.Context{Err: err, Hint: "for help: " + command.CommandPath() + " --help"}
+	printer.Failure(outcome.NewJournal(command.Name(), printer.Event).Result(outcome.Refuse(usage)))
 	return exitRefused
 }
 
-func newRoot(args []string) *cobra.Command {
+// asksForJSON finds -o json in a command line that does not parse as a whole.
+func asksForJSON(args []string) bool {
+	var output outputFlags
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	output.bind(flags)
+	_ = flags.Parse(args)
+	return output.options().JSON
+}
+
+func (a *app) newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "installer",
 		Short: "Take a Kubernetes cluster from empty to a working platform, and back",
@@ -55,9 +72,8 @@ failure, and 2 after bad usage, bad input or a refusal, in which case nothing wa
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	app := &app{args: args}
-	app.output.bind(root.PersistentFlags())
-	for _, add := range []func(*cobra.Command){app.addInit, app.addDeinit, app.addDiff, app.addStatus, app.addList, app.addRender, app.addVersion} {
+	a.output.bind(root.PersistentFlags())
+	for _, add := range []func(*cobra.Command){a.addInit, a.addDeinit, a.addDiff, a.addStatus, a.addList, a.addRender, a.addVersion} {
 		add(root)
 	}
 	return root

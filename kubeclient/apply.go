@@ -23,6 +23,8 @@ type WriteOptions struct {
 	Force bool
 	// DryRun has the server check the write and return its result, and store nothing.
 	DryRun bool
+	// Once makes a single attempt, for a dry run whose answer is not worth waiting for.
+	Once bool
 }
 
 // Apply is a server-side apply with strict field validation. It returns the object as stored.
@@ -64,6 +66,8 @@ func (c *Client) write(ctx context.Context, object *unstructured.Unstructured, o
 		request := options.apply(build(resource)).Param("fieldValidation", metav1.FieldValidationStrict)
 		stored, err = c.send(ctx, request.Body(body))
 		switch {
+		case options.Once && err != nil:
+			return exhausted{err}
 		case isUnknownPath(err):
 			return &NotServedError{Kind: object.GroupVersionKind()}
 		case apierrors.IsConflict(err) && object.GetResourceVersion() != "":

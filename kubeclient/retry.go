@@ -21,6 +21,8 @@ const DefaultRetries = 15
 type Retry struct {
 	// Retries is how many times a command is run again after its first failure.
 	Retries int
+	// Also, if set, picks further errors to retry.
+	Also func(error) bool
 	// Notify, if set, is told of each failure that will be retried.
 	Notify func(err error, delay time.Duration)
 }
@@ -37,7 +39,7 @@ func TryRunCommand(ctx context.Context, retry Retry, command func(context.Contex
 		if err != nil && ctx.Err() != nil {
 			return errors.Join(context.Cause(ctx), last)
 		}
-		if err == nil || !IsTemporary(err) {
+		if err == nil || !IsTemporary(err) && (retry.Also == nil || !retry.Also(err)) {
 			return err
 		}
 		if attempt >= retry.Retries {

@@ -179,24 +179,16 @@ func (b *builder) index() {
 				b.report(object.Source.Errorf("%s is also defined, differently, at %s", object.ID, first.Source))
 			case first.Component != d.Name && object.ID.GroupKind() != kinds.Namespace:
 				b.report(object.Source.Errorf("%s is in both the components %s and %s", object.ID, first.Component, d.Name))
+			case first.Component != d.Name:
+				d.Common = append(d.Common, first)
 			}
 			return repeated
 		})
 	}
 }
 
-// seal makes the last changes to each object, hashes it, and lists all in order.
+// seal makes the last changes to each object, and hashes it.
 func (b *builder) seal() {
-	listed := map[*Object]bool{}
-	for _, component := range b.Components {
-		slices.SortStableFunc(component.Objects, func(x, y *Object) int { return b.Rank(x.Phase) - b.Rank(y.Phase) })
-		for _, object := range slices.Concat(component.Implied, component.Objects) {
-			if !listed[object] {
-				listed[object] = true
-				b.Objects = append(b.Objects, object)
-			}
-		}
-	}
 	for _, object := range b.Objects {
 		b.stampRevision(object)
 		if object.Shared {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -30,6 +31,7 @@ type Installation struct {
 	Phases []manifests.Phase
 	// Provisional are strings in the objects that come from certificates and secrets which are not stored yet.
 	Provisional []string
+	Warnings    []string
 
 	byID map[manifests.ID]*Object
 	// providers has an APIService under a kind with no name, which stands for its whole group.
@@ -47,6 +49,15 @@ func (in *Installation) CRD(kind schema.GroupKind) *unstructured.Unstructured {
 		return provider.Unstructured
 	}
 	return nil
+}
+
+// Resource returns how the API calls the objects of a kind: as its CRD in the input says, or else by the usual plural.
+func (in *Installation) Resource(kind schema.GroupKind) schema.GroupResource {
+	guessed, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
+	if crd := in.CRD(kind); crd != nil {
+		guessed.Resource, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "plural")
+	}
+	return guessed.GroupResource()
 }
 
 // Object returns the object with an identity, or nil.
@@ -69,8 +80,9 @@ type Component struct {
 	Needs []string
 	// NamespacesFrom are the components whose namespaces phase must be done first.
 	NamespacesFrom []string
-	// Implied are the namespaces that it uses and nobody declares. Several components may list one.
-	Implied []*Object
+	// Common are the namespaces that it may have in common with others: those that nobody declares, and those that
+	// another declares too. Whichever component comes first writes one.
+	Common  []*Object
 	Objects []*Object
 	Timeout time.Duration
 	Wait    []config.Wait

@@ -1,14 +1,11 @@
 package desired
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"example.com/installer/internal/graph"
 	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/objects"
 	"example.com/installer/manifests"
@@ -17,38 +14,37 @@ import (
 // connect gives each object its phase, finds what each component waits for, and orders the components.
 func (b *builder) connect() {
 	b.findProviders()
-	waits := waitGraph{Graph: graph.Graph{Needs: map[string][]string{}}, reasons: map[[2]string]string{}}
-	for _, d := range b.drafts {
-		waits.Names = append(waits.Names, d.Name)
-	}
+	waits := newWaitGraph(b.drafts)
 	for _, d := range b.drafts {
 		for _, need := range d.file.Needs {
-			waits.add(d, &d.Needs, need, "needs")
+			waits.need(d, need, "needs")
 		}
 		for _, name := range d.secrets {
 			secret, _ := b.Material.Named(name)
-			waits.add(d, &d.Needs, secret.Component, "uses the secret "+name+" of")
+			waits.imply(d, secret.Component, "uses the secret "+name+" of")
 		}
+		webhooks := slices.DeleteFunc(slices.Clone(d.Objects), func(object *Object) bool { return !kinds.IsWebhookConfiguration(object.ID.GroupKind()) })
 		for _, object := range d.Objects {
 			provider := ""
 			if providing := b.Provider(object.ID.GroupKind()); providing != nil {
 				provider = providing.Component
 			}
 			if !object.Pinned {
-				object.Phase = manifests.Classify(object.ID.GroupKind(), provider == d.Name)
+				object.Phase = manifests.Classify(object.ID.GroupKind(), provider == d.Name || b.admits(webhooks, object.ID.GroupKind()))
 			}
-			waits.add(d, &d.Needs, provider, "uses the kind "+object.ID.Kind+" of")
+			waits.imply(d, provider, "uses the kind "+object.ID.Kind+" of")
 			b.connectBackends(d, object, waits)
 			b.connectNamespace(d, object.ID.Namespace, waits)
 		}
 	}
-	order, cycle := waits.Order()
-	if cycle != nil {
-		b.report(b.draft(cycle[0]).At.Errorf("the components wait for each other: %s", waits.describe(cycle)))
-	}
-	for _, name := range order {
-		b.Components = append(b.Components, b.draft(name).Component)
-	}
+	b.order(waits)
+}
+
+// admits reports whether a component has a webhook for a custom kind, whose objects must then come after it.
+func (b *builder) admits(webhooks []*Object, kind schema.GroupKind) bool {
+	return slices.ContainsFunc(webhooks, func(configuration *Object) bool {
+		return objects.Concerns(configuration.Unstructured, b.Resource(kind), true)
+	})
 }
 
 func (b *builder) draft(name string) *draft {
@@ -63,7 +59,7 @@ func (b *builder) connectBackends(d *draft, object *Object, waits waitGraph) {
 	}
 	for _, backend := range objects.Backends(object.Unstructured) {
 		if service := b.Object(backend.Service); service != nil {
-			waits.add(d, &d.Needs, service.Component, "calls the Service "+service.ID.Name+" of")
+			waits.imply(d, service.Component, "calls the Service "+service.ID.Name+" of")
 		}
 	}
 }
@@ -79,11 +75,11 @@ func (b *builder) connectNamespace(d *draft, name string, waits waitGraph) {
 		b.byID[id] = namespace
 	}
 	switch {
-	case namespace == nil:
-	case !namespace.Implied:
-		waits.add(d, &d.NamespacesFrom, namespace.Component, "uses the namespace "+name+" of")
-	case !slices.Contains(d.Implied, namespace):
-		d.Implied = append(d.Implied, namespace)
+	case namespace == nil, slices.Contains(d.Common, namespace):
+	case namespace.Implied:
+		d.Common = append(d.Common, namespace)
+	default:
+		waits.useNamespace(d, namespace.Component, name)
 	}
 }
 
@@ -107,30 +103,4 @@ func (b *builder) findProviders() {
 			b.providers[schema.GroupKind{Group: version.Group}] = object
 		}
 	})
-}
-
-// waitGraph is the graph of all waits, with the reason for each.
-type waitGraph struct {
-	graph.Graph
-	reasons map[[2]string]string
-}
-
-// add notes in list that d waits for another component, if that is enabled.
-func (w waitGraph) add(d *draft, list *[]string, other, reason string) {
-	if other == d.Name && reason != "needs" || !slices.Contains(w.Names, other) || slices.Contains(*list, other) {
-		return
-	}
-	*list = append(*list, other)
-	if edge := [2]string{d.Name, other}; w.reasons[edge] == "" {
-		w.reasons[edge] = reason
-		w.Needs[d.Name] = append(w.Needs[d.Name], other)
-	}
-}
-
-func (w waitGraph) describe(cycle []string) string {
-	var steps []string
-	for i, name := range cycle[:len(cycle)-1] {
-		steps = append(steps, fmt.Sprintf("%s %s %s", name, w.reasons[[2]string{name, cycle[i+1]}], cycle[i+1]))
-	}
-	return fmt.Sprintf("%s (%s)", strings.Join(cycle, " → "), strings.Join(steps, "; "))
 }

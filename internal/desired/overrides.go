@@ -35,6 +35,7 @@ func (b *builder) customize(ctx context.Context) {
 	}
 	b.each(func(_ *draft, object *Object) {
 		b.injectCAs(object)
+		b.foldRepeats(object)
 		if _, aggregated := object.Unstructured.Object["aggregationRule"]; aggregated && object.ID.GroupKind() == kinds.ClusterRole {
 			unstructured.RemoveNestedField(object.Unstructured.Object, "rules") // a controller writes them
 		}

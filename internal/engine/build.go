@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,15 +57,25 @@ func (e *Engine) build(ctx context.Context, in *input, resolved *config.Installa
 	e.Masker.Allow(built.Name)
 	e.Masker.Allow(built.Graph().Names...)
 	for _, object := range built.Objects {
-		e.Masker.Allow(object.ID.Name, object.ID.Namespace)
 		e.maskValuesOf(object.Unstructured)
+	}
+	for _, warning := range built.Warnings {
+		e.Journal.Warnf("%s", warning)
 	}
 	e.Journal.Describe(func(result *outcome.Result) { result.Version, result.Namespace = built.Version, built.Namespace })
 	return built, nil
 }
 
 // maskValuesOf keeps the values of an object out of all output, if it is a Secret.
+// A value such as "postgres" that also names an object or an image is no secret, and masking it would only garble.
 func (e *Engine) maskValuesOf(object *unstructured.Unstructured) {
+	e.Masker.Allow(object.GetName(), object.GetNamespace())
+	if template, ok := objects.PodTemplate(object); ok {
+		for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+			e.Masker.Allow(container.Name)
+			e.Masker.Allow(strings.FieldsFunc(container.Image, func(r rune) bool { return r == '/' || r == ':' || r == '@' })...)
+		}
+	}
 	if object.GroupVersionKind().GroupKind() != kinds.Secret {
 		return
 	}

@@ -106,7 +106,7 @@ func (u *uninstall) makePlan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	missing, err := u.permissions(ctx, &preflight.Check{Client: u.client, Catalog: catalog, Actions: u.actions}, true)
+	missing, err := u.permissions(ctx, &preflight.Check{Client: u.client, Catalog: catalog, Actions: u.actions, RecordNamespace: u.Cluster.RecordNamespace}, true)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ func (e *Engine) Init(ctx context.Context, options InitOptions) error {
 		return err
 	}
 	if options.Phases.Only == manifests.PhasePreflight {
+		i.rehearsal = true
 		return i.prepare(ctx)
 	}
 	return i.exclusively(ctx, "init", i.prepare, i.run)
@@ -86,14 +87,22 @@ func (i *install) rollOut(ctx context.Context) error {
 	}
 	needs.Run(func(name string) bool {
 		defer namespaces[name].Open(false)
-		for _, provider := range specs[name].NamespacesFrom {
-			if !namespaces[provider].Wait() {
-				skip(name, provider)
-				return false
+		lacking := ""
+		component := run.Component(specs[name], func() error {
+			namespaces[name].Open(true)
+			for _, provider := range specs[name].NamespacesFrom {
+				if !namespaces[provider].Wait() {
+					lacking = provider
+					return errors.New("a namespace is missing")
+				}
 			}
-		}
-		component := run.Component(specs[name], func() { namespaces[name].Open(true) })
+			return nil
+		})
 		err := i.Phases.Install(ctx, component)
+		if lacking != "" {
+			skip(name, lacking)
+			return false
+		}
 		component.WarnOfLooseEnds(err == nil)
 		return tally.end(name, err)
 	}, skip)

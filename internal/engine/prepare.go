@@ -22,6 +22,8 @@ type install struct {
 	input *input
 	// looking is set if the user only wants to see the plan, and so needs no permission to carry it out.
 	looking bool
+	// rehearsal is set if nothing is going to be written.
+	rehearsal bool
 
 	desired *desired.Installation
 	catalog *kubeclient.Catalog
@@ -71,7 +73,11 @@ func (i *install) makePlan(ctx context.Context) (err error) {
 	if err := i.Source.checkComponents(known); err != nil {
 		return err
 	}
-	if i.live, err = observe.New(i.client, i.catalog, i.name).Input(ctx, i.desired); err != nil {
+	var prunable []record.Entry
+	if i.prunes() {
+		prunable = i.past.Objects
+	}
+	if i.live, err = observe.New(i.client, i.catalog, i.name).Input(ctx, i.desired, prunable...); err != nil {
 		return err
 	}
 	labelled := false
@@ -121,7 +127,10 @@ func (i *install) actions(filter func(*plan.Action) bool) []*plan.Action {
 
 // Preflight adds what it finds to the plan's refusals. It fails only if it cannot look.
 func (i *install) Preflight(ctx context.Context) error {
-	check := &preflight.Check{Client: i.client, Catalog: i.catalog, Input: i.desired, Live: i.live, Actions: i.actions(i.checked)}
+	check := &preflight.Check{
+		Client: i.client, Catalog: i.catalog, Input: i.desired, Live: i.live, Actions: i.actions(i.checked),
+		RecordNamespace: i.Cluster.RecordNamespace, Thorough: i.rehearsal,
+	}
 	problems, err := check.Objects(ctx)
 	i.plan.Refusals = append(i.plan.Refusals, problems...)
 	// A run with nothing to write asks for no permission, so that its lock is its only trace.
@@ -135,7 +144,7 @@ func (i *install) Preflight(ctx context.Context) error {
 
 // permissions returns the missing ones, which say all that the denied reads do.
 func (s *session) permissions(ctx context.Context, check *preflight.Check, waits bool) ([]error, error) {
-	missing, err := check.Permissions(ctx, s.Cluster.RecordNamespace, waits)
+	missing, err := check.Permissions(ctx, waits)
 	if len(missing) > 0 {
 		s.denied = nil
 	}

@@ -31,7 +31,7 @@ func (e *Engine) preview(ctx context.Context, options InitOptions, detailed bool
 	if err != nil {
 		return err
 	}
-	i.looking = detailed
+	i.looking, i.rehearsal = detailed, true
 	if err := i.prepare(ctx); err != nil {
 		return err
 	}

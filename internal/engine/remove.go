@@ -27,7 +27,6 @@ func (s *session) planRemoval(ctx context.Context, past *record.Record, leaving 
 		return nil, err
 	}
 	for _, object := range live.Objects {
-		s.Masker.Allow(object.GetName(), object.GetNamespace())
 		s.maskValuesOf(object)
 	}
 	return plan.Removal(past, leaving, live, mode), nil

@@ -44,7 +44,14 @@ func (e *Engine) Render(ctx context.Context, showSecrets bool) ([]*unstructured.
 		content := object.Unstructured
 		if !showSecrets {
 			content = changes.HideSecret(content)
-			content.Object = changes.MapStrings(content.Object, func(text string) string { return e.Masker.Mask(settle(text)) }).(map[string]any)
+			content.Object = changes.MapStrings(content.Object, func(text string) string {
+				text = settle(text)
+				masked := e.Masker.Mask(text)
+				if masked != text {
+					e.Journal.Warnf("%s has a Secret's value in it, which is masked; --show-secrets prints it", object.ID)
+				}
+				return masked
+			}).(map[string]any)
 		}
 		rendered = append(rendered, content)
 	}
@@ -53,10 +60,7 @@ func (e *Engine) Render(ctx context.Context, showSecrets bool) ([]*unstructured.
 
 // covers reports whether an object belongs to a component that the run is for.
 func (s Source) covers(input *desired.Installation, object *desired.Object) bool {
-	if !object.Implied {
-		return s.includes(object.Component)
-	}
-	return slices.ContainsFunc(input.Components, func(component *desired.Component) bool {
-		return s.includes(component.Name) && slices.Contains(component.Implied, object)
+	return s.includes(object.Component) || slices.ContainsFunc(input.Components, func(component *desired.Component) bool {
+		return s.includes(component.Name) && slices.Contains(component.Common, input.Object(object.ID))
 	})
 }

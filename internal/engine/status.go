@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/observe"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/plan"
@@ -61,9 +62,14 @@ func (s *session) examine(ctx context.Context) (map[manifests.ID]outcome.Finding
 	entries := slices.DeleteFunc(slices.Clone(s.past.Objects), func(entry record.Entry) bool {
 		return entry.Kept || !s.Source.includes(entry.Component)
 	})
-	live, err := observe.New(s.client, catalog, s.name).Recorded(ctx, entries)
+	// A pod may log the value of any Secret, whichever component has that.
+	secrets := slices.DeleteFunc(slices.Clone(s.past.Objects), func(entry record.Entry) bool { return entry.GroupKind() != kinds.Secret })
+	live, err := observe.New(s.client, catalog, s.name).Recorded(ctx, slices.Concat(entries, secrets))
 	if err != nil {
 		return nil, err
+	}
+	for _, object := range live.Objects {
+		s.maskValuesOf(object)
 	}
 	findings := map[manifests.ID]outcome.Finding{}
 	var targets []waiter.Target
@@ -72,8 +78,6 @@ func (s *session) examine(ctx context.Context) (map[manifests.ID]outcome.Finding
 			findings[entry.ID] = outcome.Finding{ID: entry.ID, Condition: condition, Message: message}
 		}
 		if object := live.Objects[entry.ID]; object != nil {
-			s.Masker.Allow(entry.Name, entry.Namespace)
-			s.maskValuesOf(object)
 			target := waiter.Target{Object: object}
 			if entry.Ready != "" {
 				target.Ready, _ = waiter.CompileRule(entry.Ready) // it compiled when it was recorded

@@ -28,6 +28,7 @@ var (
 	StatefulSet = schema.GroupKind{Group: appsv1.GroupName, Kind: "StatefulSet"}
 	DaemonSet   = schema.GroupKind{Group: appsv1.GroupName, Kind: "DaemonSet"}
 	ReplicaSet  = schema.GroupKind{Group: appsv1.GroupName, Kind: "ReplicaSet"}
+	Revision    = schema.GroupKind{Group: appsv1.GroupName, Kind: "ControllerRevision"}
 	Job         = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
 	CronJob     = schema.GroupKind{Group: batchv1.GroupName, Kind: "CronJob"}
 	Autoscaler  = schema.GroupKind{Group: autoscalingv2.GroupName, Kind: "HorizontalPodAutoscaler"}
@@ -39,6 +40,11 @@ var (
 	CRD                = schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 	APIService         = schema.GroupKind{Group: apiregistrationv1.GroupName, Kind: "APIService"}
 )
+
+// IsBinding reports whether objects of the kind grant a role.
+func IsBinding(kind schema.GroupKind) bool {
+	return kind.Group == rbacv1.GroupName && (kind.Kind == "RoleBinding" || kind.Kind == "ClusterRoleBinding")
+}
 
 // IsWebhookConfiguration reports whether objects of the kind list admission webhooks.
 func IsWebhookConfiguration(kind schema.GroupKind) bool {

@@ -30,6 +30,8 @@ const (
 	Input = Prefix + "input"
 	// Revision changes with the data of a generated Secret, and with it in the pod templates that use the Secret.
 	Revision = Prefix + "revision"
+	// LeftBy names the installation and the StatefulSet that left a pod running when it was replaced.
+	LeftBy = Prefix + "left-by"
 )
 
 // Manager is the field manager of the objects that an installation owns.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/installer/internal/kinds"
 )
@@ -70,10 +71,7 @@ func requests(object *unstructured.Unstructured) []request {
 }
 
 func (r request) matches(rule admissionv1.RuleWithOperations) bool {
-	return includes(rule.Operations, admissionv1.Create, admissionv1.Update) &&
-		includes(rule.APIGroups, r.group) &&
-		includes(rule.APIVersions, "v1") &&
-		includes(rule.Resources, r.resource, r.resource+"/*", "*/*") &&
+	return coversWrites(rule, r.group, r.resource) && includes(rule.APIVersions, "v1") &&
 		(rule.Scope == nil || *rule.Scope != admissionv1.ClusterScope)
 }
 
@@ -88,4 +86,20 @@ func selects(selector *metav1.LabelSelector, set labels.Set) bool {
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(set)
+}
+
+// Concerns reports whether a rule of any of a configuration's webhooks is about writes of a resource.
+// With named, a rule for all API groups does not count.
+func Concerns(configuration *unstructured.Unstructured, resource schema.GroupResource, named bool) bool {
+	return slices.ContainsFunc(Backends(configuration), func(backend Backend) bool {
+		hook, found := findWebhook(configuration, backend.Webhook)
+		return found && slices.ContainsFunc(hook.Rules, func(rule admissionv1.RuleWithOperations) bool {
+			return coversWrites(rule, resource.Group, resource.Resource) && (!named || slices.Contains(rule.APIGroups, resource.Group))
+		})
+	})
+}
+
+func coversWrites(rule admissionv1.RuleWithOperations, group, resource string) bool {
+	return includes(rule.Operations, admissionv1.Create, admissionv1.Update) &&
+		includes(rule.APIGroups, group) && includes(rule.Resources, resource, resource+"/*", "*/*")
 }

@@ -5,6 +5,7 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,7 @@ import (
 
 	"example.com/installer/internal/desired"
 	"example.com/installer/internal/kinds"
+	"example.com/installer/internal/marks"
 	"example.com/installer/internal/objects"
 	"example.com/installer/internal/plan"
 	"example.com/installer/internal/record"
@@ -48,8 +50,9 @@ func New(client *kubeclient.Client, catalog *kubeclient.Catalog, installation st
 	return &Observer{client: client, catalog: catalog, installation: installation, live: live}
 }
 
-// Input reads what plan.Init needs.
-func (o *Observer) Input(ctx context.Context, input *desired.Installation) (*plan.Live, error) {
+// Input reads what plan.Init needs. Of the autoscalers, those that the input has count as it has them,
+// and those among the entries that the run prunes do not count.
+func (o *Observer) Input(ctx context.Context, input *desired.Installation, pruned ...record.Entry) (*plan.Live, error) {
 	namespaces, wanted := versions{}, versions{}
 	scalable, stateful := names{}, names{}
 	for _, object := range input.Objects {
@@ -83,7 +86,13 @@ func (o *Observer) Input(ctx context.Context, input *desired.Installation) (*pla
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return o.objects(ctx, wanted) })
-	group.Go(func() error { return o.autoscalers(ctx, scalable) })
+	group.Go(func() error {
+		return o.autoscalers(ctx, scalable, func(autoscaler *unstructured.Unstructured) bool {
+			id := manifests.IDOf(autoscaler)
+			going := slices.ContainsFunc(pruned, func(entry record.Entry) bool { return entry.ID == id && !entry.Keep }) && !marks.Kept(autoscaler)
+			return marks.Owner(autoscaler) != o.installation || input.Object(id) == nil && !going
+		})
+	})
 	group.Go(func() error { return o.claims(ctx, stateful) })
 	return o.live, group.Wait()
 }
@@ -132,7 +141,7 @@ func (o *Observer) Leaving(ctx context.Context, entries []record.Entry, mode pla
 	return o.live, group.Wait()
 }
 
-func (o *Observer) autoscalers(ctx context.Context, namespaces names) error {
+func (o *Observer) autoscalers(ctx context.Context, namespaces names, counts func(*unstructured.Unstructured) bool) error {
 	resource, err := o.catalog.Find(kinds.Autoscaler.WithVersion(""))
 	if err != nil {
 		return nil //nolint:nilerr // a cluster without the kind has no autoscalers
@@ -142,7 +151,7 @@ func (o *Observer) autoscalers(ctx context.Context, namespaces names) error {
 		return nil // the input's own autoscalers still count
 	}
 	for _, autoscaler := range autoscalers {
-		if target, ok := plan.ScaleTarget(autoscaler); ok {
+		if target, ok := plan.ScaleTarget(autoscaler); ok && counts(autoscaler) {
 			o.note(func(live *plan.Live) { live.Autoscaled[target] = true })
 		}
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +30,11 @@ func (p *planner) claimsOf(object *desired.Object, past record.Entry) *record.Cl
 	}
 	claims := &record.Claims{}
 	if past.Claims != nil {
-		claims.Prefixes, claims.Foreign, claims.Labels = slices.Clone(past.Claims.Prefixes), slices.Clone(past.Claims.Foreign), past.Claims.Labels
+		claims.Prefixes, claims.Foreign, claims.Labels = slices.Clone(past.Claims.Prefixes), slices.Clone(past.Claims.Foreign), maps.Clone(past.Claims.Labels)
+		// After a change of selector, claims have the old labels or the new.
+		maps.DeleteFunc(claims.Labels, func(key, value string) bool {
+			return set.Spec.Selector == nil || set.Spec.Selector.MatchLabels[key] != value
+		})
 	} else if set.Spec.Selector != nil {
 		claims.Labels = set.Spec.Selector.MatchLabels
 	}

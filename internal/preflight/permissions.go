@@ -19,6 +19,7 @@ import (
 	"example.com/installer/internal/objects"
 	"example.com/installer/internal/parallel"
 	"example.com/installer/internal/plan"
+	"example.com/installer/internal/write"
 )
 
 // place is a resource in a namespace, or in none.
@@ -43,13 +44,13 @@ func (p permissions) need(where place, name string, verbs ...string) {
 }
 
 // Permissions returns one problem for each resource on which the user lacks a verb that the run needs.
-func (c *Check) Permissions(ctx context.Context, recordNamespace string, waits bool) ([]error, error) {
+func (c *Check) Permissions(ctx context.Context, waits bool) ([]error, error) {
 	if all, err := c.Client.Can(ctx, "*", schema.GroupResource{Group: "*", Resource: "*"}, "", ""); all || err != nil {
 		return nil, err
 	}
 	needed := c.needed(waits)
-	needed.need(place{corev1.Resource("secrets"), recordNamespace}, "", "get", "list", "create", "update", "delete")
-	needed.need(place{coordinationv1.Resource("leases"), recordNamespace}, "", "get", "create", "update", "delete")
+	needed.need(place{corev1.Resource("secrets"), c.RecordNamespace}, "", "get", "list", "create", "update", "delete")
+	needed.need(place{coordinationv1.Resource("leases"), c.RecordNamespace}, "", "get", "create", "update", "delete")
 
 	var mu sync.Mutex
 	lacking := map[place][]string{}
@@ -65,7 +66,7 @@ func (c *Check) Permissions(ctx context.Context, recordNamespace string, waits b
 	if err != nil {
 		return nil, fmt.Errorf("checking permissions: %w", err)
 	}
-	return append(describe(lacking, recordNamespace), c.escalations(ctx)...), nil
+	return append(describe(lacking, c.RecordNamespace), c.escalations(ctx)...), nil
 }
 
 // allows asks for all names at once, and then for each, since a role may list names.
@@ -159,7 +160,8 @@ func describe(lacking map[place][]string, recordNamespace string) []error {
 func (c *Check) escalations(ctx context.Context) []error {
 	var problems []error
 	for _, action := range c.writes() {
-		if action.Group != rbacv1.GroupName {
+		// A binding is checked against its role, which may be about to change.
+		if action.Group != rbacv1.GroupName || kinds.IsBinding(action.GroupKind()) && c.Input.Object(write.RoleOf(action.Object.Unstructured)) != nil {
 			continue
 		}
 		if err := c.rehearse(ctx, action); apierrors.IsForbidden(err) && strings.Contains(err.Error(), "attempting to grant") {

@@ -30,7 +30,10 @@ type Check struct {
 	Input *desired.Installation
 	Live  *plan.Live
 	// Actions are those that the run carries out.
-	Actions []*plan.Action
+	Actions         []*plan.Action
+	RecordNamespace string
+	// Thorough has the server check the values of every object that it can, whatever that costs.
+	Thorough bool
 
 	carriedOut map[manifests.ID]bool
 }

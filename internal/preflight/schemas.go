@@ -15,7 +15,7 @@ import (
 	"example.com/installer/manifests"
 )
 
-// schemas finds unknown fields and wrong types, which the server would only refuse when their phase has come.
+// schemas finds unknown fields, wrong types and invalid values, which the server would only refuse when their phase has come.
 func (c *Check) schemas(ctx context.Context) ([]error, error) {
 	writes := c.writes()
 	crds := map[schema.GroupKind]*unstructured.Unstructured{}
@@ -31,6 +31,8 @@ func (c *Check) schemas(ctx context.Context) ([]error, error) {
 	var found sync.Map
 	err := parallel.Each(ctx, writes, func(action *plan.Action) error {
 		if problem := manifests.Validate(action.Object.Object, crds[action.GroupKind()]); problem != nil && !c.serverAccepts(ctx, action) {
+			found.Store(action, problem)
+		} else if problem := c.invalidity(ctx, action); problem != nil {
 			found.Store(action, problem)
 		}
 		return nil

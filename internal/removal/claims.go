@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/installer/internal/fields"
@@ -14,6 +15,7 @@ import (
 	"example.com/installer/internal/marks"
 	"example.com/installer/internal/plan"
 	"example.com/installer/internal/record"
+	"example.com/installer/internal/write"
 	"example.com/installer/kubeclient"
 	"example.com/installer/waiter"
 )
@@ -63,12 +65,22 @@ func (r *Run) retain(ctx context.Context, w *waiter.Waiter, set *unstructured.Un
 	return w.WaitForObjects(ctx, waiter.Target{Object: patched, Ready: rule})
 }
 
+// settleStatefulSet deals with the pods and claims of a StatefulSet that is gone. It has pods left
+// only if a run was killed while it replaced the StatefulSet.
+func (r *Run) settleStatefulSet(ctx context.Context, w *waiter.Waiter, set *plan.Action) error {
+	if set.GroupKind() != kinds.StatefulSet || set.Verb != plan.Delete && set.Live != nil || r.Mode == plan.Orphaning {
+		return nil
+	}
+	writer := write.Writer{Client: r.Client, Waiter: w, Installation: r.Installation}
+	if err := writer.ClearStrays(ctx, set.ID, labels.Nothing()); err != nil || set.Claims == nil {
+		return err
+	}
+	return r.inheritClaims(ctx, set)
+}
+
 // inheritClaims labels and records the claims of a StatefulSet that is gone. It looks for them afresh,
 // since only now can there be no more.
 func (r *Run) inheritClaims(ctx context.Context, set *plan.Action) error {
-	if set.Claims == nil || set.Verb != plan.Delete && set.Live != nil || r.Mode == plan.Orphaning {
-		return nil
-	}
 	claims, err := r.claims(ctx, set.Namespace)
 	if err != nil {
 		return err

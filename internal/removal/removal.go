@@ -79,7 +79,7 @@ func (r *Run) batch(ctx context.Context, step outcome.Step, actions []*plan.Acti
 		case err != nil:
 			return &outcome.Context{Object: &action.ID, Err: fmt.Errorf("removing %s: %w", action.ID, err)}
 		case done:
-			return r.finish(ctx, step, action)
+			return r.finish(ctx, w, step, action)
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -92,7 +92,7 @@ func (r *Run) batch(ctx context.Context, step outcome.Step, actions []*plan.Acti
 	if err := w.WaitForDeletion(ctx, objects...); err != nil {
 		return err
 	}
-	return parallel.Each(ctx, going, func(action *plan.Action) error { return r.finish(ctx, step, action) })
+	return parallel.Each(ctx, going, func(action *plan.Action) error { return r.finish(ctx, w, step, action) })
 }
 
 // start makes an action's request, and reports whether that was all. It may turn the action into a milder one.
@@ -114,12 +114,12 @@ func (r *Run) start(ctx context.Context, w *waiter.Waiter, action *plan.Action) 
 	return true, nil
 }
 
-func (r *Run) finish(ctx context.Context, step outcome.Step, action *plan.Action) error {
+func (r *Run) finish(ctx context.Context, w *waiter.Waiter, step outcome.Step, action *plan.Action) error {
 	if action.Verb == plan.Keep {
 		r.keep(action)
 	} else {
-		if err := r.inheritClaims(ctx, action); err != nil {
-			return fmt.Errorf("recording the claims of %s: %w", action.ID, err)
+		if err := r.settleStatefulSet(ctx, w, action); err != nil {
+			return fmt.Errorf("looking after what %s leaves behind: %w", action.ID, err)
 		}
 		r.Ledger.Forget(action.ID)
 	}

@@ -53,10 +53,11 @@ func (p *Printer) startBoard(components []string) {
 	}()
 }
 
-// stopBoard prints what is left, and clears the rows.
-func (p *Printer) stopBoard() {
+// stopProgress prints what is left, and clears the rows.
+func (p *Printer) stopProgress() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	clear(p.steps)
 	if p.board != nil {
 		close(p.board.stop)
 		p.board.rows = nil

@@ -28,7 +28,7 @@ func (p *Printer) Diff(result *outcome.Result) {
 			}
 			p.out.lines(append(lines, ""))
 		}
-		if len(counts) > 0 {
+		if len(counts) > 0 && result.Status == outcome.Succeeded {
 			p.out.printf("%s: %s\n", result.Name, tally(counts, futureTense))
 		}
 	})

@@ -13,7 +13,7 @@ import (
 
 const (
 	// A wait shorter than quietFor gets no line in a log, and a longer one at most one in repeatAfter.
-	quietFor    = 2 * time.Second
+	quietFor    = 3 * time.Second
 	repeatAfter = 10 * time.Second
 )
 
@@ -24,6 +24,7 @@ type progress struct {
 	pending     []waiter.Pending
 	told        string    // the last thing said about its wait
 	nextTelling time.Time // and when the next may be
+	due         bool      // a timer is set for that
 }
 
 // Event shows what a run is doing.
@@ -73,12 +74,19 @@ func (p *Printer) changed(change outcome.Change) {
 func (p *Printer) waiting(event outcome.Waiting) {
 	step := p.progress(event.Step)
 	step.pending = event.Pending
-	text := p.describeWait(event.Pending)
-	if p.board != nil || text == "" || text == step.told || time.Now().Before(step.nextTelling) {
+	if p.board != nil || step.due {
 		return
 	}
-	step.told, step.nextTelling = text, time.Now().Add(repeatAfter)
-	p.say(p.err.paint(cyan, "…") + " " + prefix(event.Step) + text)
+	step.due = true
+	time.AfterFunc(time.Until(step.nextTelling), func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		step.due = false
+		if text := p.describeWait(step.pending); p.steps[event.Step] == step && text != "" && text != step.told {
+			step.told, step.nextTelling = text, time.Now().Add(repeatAfter)
+			p.say(p.err.paint(cyan, "…") + " " + prefix(event.Step) + text)
+		}
+	})
 }
 
 // describeWait names the first object that has a known cause, or else the first.
@@ -113,7 +121,7 @@ func (p *Printer) left(event outcome.Left) {
 	}
 	what := tally(step.verbs, pastTense)
 	if what == "" {
-		what = "ready"
+		what = "done"
 	}
 	p.say(fmt.Sprintf("%s %s%s %s", p.err.paint(green, "✓"), prefix(event.Step), what, p.err.paint(faint, "("+duration(event.Elapsed)+")")))
 }

@@ -43,7 +43,7 @@ func (p *Printer) Failure(result *outcome.Result) { p.finish(result, func(*outco
 
 // finish prints a result as JSON or through text, and in either case its failure.
 func (p *Printer) finish(result *outcome.Result, text func(*outcome.Result)) {
-	p.stopBoard()
+	p.stopProgress()
 	result = p.safeResult(*result)
 	if p.JSON {
 		p.json(result)

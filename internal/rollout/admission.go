@@ -55,6 +55,14 @@ func (c *Component) isAfterAdmission(hook *plan.Action) bool {
 	return c.run.Input.Rank(hook.Phase) >= c.run.Input.Rank(manifests.PhaseAdmission)
 }
 
+// awaitsWebhook reports whether an object of the last phase would slip past a webhook that was left for the end.
+// The others go ahead, since one of them may bring about what that webhook's backend is waiting for.
+func (c *Component) awaitsWebhook(action *plan.Action) bool {
+	return action.Phase == manifests.PhaseResources && !action.Object.Pinned && slices.ContainsFunc(c.postponed, func(hook *plan.Action) bool {
+		return objects.Concerns(hook.Object.Unstructured, c.run.Input.Resource(action.GroupKind()), false)
+	})
+}
+
 // Admit waits for the backends of the component's webhooks, closes those that were registered open, and applies
 // the workloads that waited for that. A webhook whose backend still lacks a Secret is left for the end.
 func (c *Component) Admit(ctx context.Context) error {
@@ -72,6 +80,7 @@ func (c *Component) Admit(ctx context.Context) error {
 			blocked = blocked || missing != nil
 		}
 		if blocked {
+			c.run.Journal.Notef(c.step, "%s and what it checks wait with its backend, until the end of %s", hook.ID, c.spec.Name)
 			c.postponed = append(c.postponed, hook)
 		} else {
 			ready, backends = append(ready, hook), append(backends, c.movedBehind(hook)...)

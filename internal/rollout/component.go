@@ -12,6 +12,7 @@ import (
 
 	"example.com/installer/internal/config"
 	"example.com/installer/internal/desired"
+	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/parallel"
 	"example.com/installer/internal/plan"
@@ -36,8 +37,8 @@ type Run struct {
 	NoWait  bool
 	Adopt   bool
 
-	latest  sync.Map // *plan.Action to the object as this run wrote it
-	implied sync.Map // *plan.Action to the function that writes it once
+	latest     sync.Map // *plan.Action to the object as this run wrote it
+	namespaces sync.Map // *plan.Action to the function that writes it once
 }
 
 // Component is one component under way. Its methods are called one at a time.
@@ -47,7 +48,7 @@ type Component struct {
 	actions []*plan.Action
 	step    outcome.Step
 	// afterNamespaces is called when the namespaces phase is done.
-	afterNamespaces func()
+	afterNamespaces func() error
 
 	// moved are the workloads and APIServices whose gates have moved to the end.
 	moved []*plan.Action
@@ -55,13 +56,15 @@ type Component struct {
 	admitted []*plan.Action
 	// postponed are those that it had to leave for the end.
 	postponed []*plan.Action
+	// unadmitted are the objects that wait for a postponed webhook.
+	unadmitted []*plan.Action
 }
 
-// Component returns the rollout of a component. Others may be waiting for its namespaces, and are told when it has them.
-func (r *Run) Component(spec *desired.Component, afterNamespaces func()) *Component {
+// Component returns the rollout of a component. It calls afterNamespaces, in which components wait for each other's.
+func (r *Run) Component(spec *desired.Component, afterNamespaces func() error) *Component {
 	c := &Component{run: r, spec: spec, afterNamespaces: afterNamespaces}
 	for _, action := range r.Actions {
-		if action.Component == spec.Name || action.Object.Implied && slices.Contains(spec.Implied, r.Input.Object(action.ID)) {
+		if action.Component == spec.Name || slices.Contains(spec.Common, r.Input.Object(action.ID)) {
 			c.actions = append(c.actions, action)
 		}
 	}
@@ -80,22 +83,35 @@ func (c *Component) Enter(phase manifests.Phase, work func() error) (err error) 
 		err = c.run.Journal.During(c.step, count, work)
 	}
 	if phase == manifests.PhaseNamespaces && err == nil {
-		c.afterNamespaces()
+		return c.afterNamespaces()
 	}
 	return err
 }
 
 // Apply writes the objects of the current phase in parallel. It tries them all, and returns all errors.
 func (c *Component) Apply(ctx context.Context) error {
-	return c.apply(ctx, c.unheld())
+	now := filter(c.unheld(), func(action *plan.Action) bool {
+		if c.awaitsWebhook(action) {
+			c.unadmitted = append(c.unadmitted, action)
+			return false
+		}
+		return true
+	})
+	// The server checks a binding against its role, unless the user may bind anything.
+	isBinding := func(action *plan.Action) bool { return kinds.IsBinding(action.GroupKind()) }
+	err := c.apply(ctx, slices.DeleteFunc(slices.Clone(now), isBinding))
+	if err != nil {
+		return err
+	}
+	return c.apply(ctx, filter(now, isBinding))
 }
 
 func (c *Component) apply(ctx context.Context, actions []*plan.Action) error {
 	return parallel.Each(ctx, actions, func(action *plan.Action) error {
-		if !action.Object.Implied {
+		if action.GroupKind() != kinds.Namespace {
 			return c.applyOne(ctx, action)
 		}
-		once, _ := c.run.implied.LoadOrStore(action, sync.OnceValue(func() error { return c.applyOne(ctx, action) }))
+		once, _ := c.run.namespaces.LoadOrStore(action, sync.OnceValue(func() error { return c.applyOne(ctx, action) }))
 		return once.(func() error)()
 	})
 }
@@ -169,6 +185,9 @@ func (c *Component) Finish(ctx context.Context) error {
 		if err := c.admit(ctx, postponed); err != nil {
 			return err
 		}
+	}
+	if err := c.apply(ctx, c.unadmitted); err != nil {
+		return err
 	}
 	if err := c.gate(ctx, append(last, c.late()...)); err != nil || c.run.NoWait {
 		return err

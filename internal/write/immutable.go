@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +26,20 @@ func causesOf(err error) []metav1.StatusCause {
 		return nil
 	}
 	return status.Status().Details.Causes
+}
+
+// allocated is in the server's refusal of a port or address that another Service has.
+const allocated = "already allocated"
+
+// Invalidities returns what the server found wrong with an object itself. That leaves out a webhook's or policy's
+// verdict and a taken port, which may change, and any change to an immutable field, which has rules of its own.
+func Invalidities(err error) []metav1.StatusCause {
+	if len(immutableFields(err)) > 0 || err != nil && strings.Contains(err.Error(), "denied") {
+		return nil
+	}
+	return slices.DeleteFunc(causesOf(err), func(cause metav1.StatusCause) bool {
+		return cause.Field == "" || strings.Contains(cause.Message, allocated)
+	})
 }
 
 // immutableFields returns the fields that an update was refused for changing.
@@ -53,7 +69,13 @@ func (j *job) allowReplacement(ctx context.Context, changed []string) error {
 			j.change.Action, j.change.Reason = plan.Replace, "its claims grow; the pods keep running"
 			return nil
 		}
+		if err := j.shrinkage(); err != nil && !j.action.Object.Replace {
+			return err
+		}
 		changed = j.changedInStatefulSet(changed)
+	}
+	if kind == kinds.Claim && slices.Contains(changed, "spec") {
+		changed = j.changedInClaim()
 	}
 	names := strings.Join(changed, " and ")
 	switch {
@@ -67,4 +89,20 @@ func (j *job) allowReplacement(ctx context.Context, changed []string) error {
 	}
 	j.change.Action, j.change.Reason = plan.Replace, names+" changed"
 	return nil
+}
+
+// changedInClaim names the fields where the server has only said "spec".
+func (j *job) changedInClaim() []string {
+	live, _ := j.live.Object["spec"].(map[string]any)
+	wanted, _ := j.object.Object["spec"].(map[string]any)
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if name != "resources" && !reflect.DeepEqual(live[name], wanted[name]) {
+			changed = append(changed, "spec."+name)
+		}
+	}
+	if len(changed) == 0 {
+		return []string{"spec"}
+	}
+	return changed
 }

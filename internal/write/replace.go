@@ -34,6 +34,9 @@ func (j *job) replace(ctx context.Context) error {
 		if err := j.growClaims(ctx); err != nil {
 			return err
 		}
+		if err := j.markDependents(ctx); err != nil {
+			return err
+		}
 	}
 	old := j.live.DeepCopy()
 	old.SetResourceVersion("")
@@ -71,7 +74,7 @@ func (j *job) checkSuccessor(ctx context.Context, successor *unstructured.Unstru
 	_, err := j.Client.Create(ctx, successor, kubeclient.WriteOptions{Manager: j.options.Manager, DryRun: true})
 	causes := causesOf(err)
 	heldByOld := len(causes) > 0 && !slices.ContainsFunc(causes, func(cause metav1.StatusCause) bool {
-		return !strings.Contains(cause.Message, "already allocated")
+		return !strings.Contains(cause.Message, allocated)
 	})
 	if apierrors.IsAlreadyExists(err) || heldByOld || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota") {
 		return nil

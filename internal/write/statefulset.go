@@ -45,6 +45,20 @@ func (j *job) onlyClaimsGrow(ctx context.Context) bool {
 	return err == nil
 }
 
+// shrinkage returns an error if a claim template gets smaller.
+func (j *job) shrinkage() error {
+	live, wanted := j.statefulSets()
+	for _, template := range wanted.Spec.VolumeClaimTemplates {
+		for _, old := range live.Spec.VolumeClaimTemplates {
+			if old.Name == template.Name && sizeOf(&template).Cmp(*sizeOf(&old)) < 0 {
+				return fmt.Errorf("spec.volumeClaimTemplates: %s goes from %s to %s, and claims cannot shrink\n"+
+					"with a `replace` override, only new claims get the smaller size", template.Name, sizeOf(&old), sizeOf(&template))
+			}
+		}
+	}
+	return nil
+}
+
 // changedInStatefulSet names the fields where the server has only said "spec".
 func (j *job) changedInStatefulSet(reported []string) []string {
 	if !slices.Contains(reported, "spec") {

@@ -4,6 +4,8 @@ package write
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,7 +41,11 @@ type Result struct {
 // Write applies an action's object, or what stands in for it for now.
 func (w Writer) Write(ctx context.Context, action *plan.Action, object *unstructured.Unstructured) (Result, error) {
 	j := w.job(action, object)
-	if err := j.run(ctx); err != nil {
+	run := j.run
+	if kinds.IsBinding(action.GroupKind()) {
+		run = j.bind
+	}
+	if err := run(ctx); err != nil {
 		return Result{}, j.explain(err)
 	}
 	entry := action.Entry
@@ -119,10 +125,16 @@ func (j *job) refresh(ctx context.Context) error {
 	})
 }
 
-func (j *job) create(ctx context.Context, object *unstructured.Unstructured) (err error) {
+func (j *job) create(ctx context.Context, object *unstructured.Unstructured) error {
+	if err := j.clearStrays(ctx); err != nil {
+		return err
+	}
 	options := j.options
 	options.Force = true
-	j.live, err = j.Client.Apply(ctx, object, options)
+	stored, err := j.Client.Apply(ctx, object, options)
+	if err == nil {
+		j.live = stored
+	}
 	return err
 }
 
@@ -132,7 +144,10 @@ func (j *job) update(ctx context.Context) error {
 		object := j.yielded()
 		stored, err := j.Client.Apply(ctx, object, j.options)
 		if conflicts := kubeclient.Conflicts(err); len(conflicts) > 0 {
-			j.change.Overridden = conflicts
+			j.change.Overridden = slices.DeleteFunc(conflicts, func(conflict kubeclient.Conflict) bool {
+				return conflict.Manager == marks.SharedManager(j.Installation) ||
+					conflict.Manager == marks.Manager && j.live != nil && marks.Owner(j.live) == j.Installation
+			})
 			forced := j.options
 			forced.Force = true
 			stored, err = j.Client.Apply(ctx, object, forced)
@@ -213,5 +228,9 @@ func (j *job) explain(err error) error {
 	if kubeclient.IsSchemaViolation(err) && id.GroupKind() == kinds.Secret {
 		err = errors.New("it does not fit the schema of a Secret") // the server's text may quote a value
 	}
-	return &outcome.Context{Object: &id, Err: j.action.Object.Source.Errorf("applying %s: %w", id, err)}
+	hint := ""
+	if strings.Contains(err.Error(), allocated) {
+		hint = "if an object that has left the input holds it, `init phase prune` frees it"
+	}
+	return &outcome.Context{Object: &id, Hint: hint, Err: j.action.Object.Source.Errorf("applying %s: %w", id, err)}
 }
