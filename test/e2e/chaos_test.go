@@ -115,6 +115,7 @@ func (c *chaosSite) disturb(random *rand.Rand, stage string, length int, args []
 
 	struck := p.struck.Load()
 	require.NotNil(c.t, struck, "the faults alone ended the %s, with code %d: %s", stage, p.code, p.run)
+	require.LessOrEqual(c.t, p.code, 0, "the %s failed before its kill: %s", stage, p.run)
 	c.t.Logf("%s: killed %s %s %s (request %d, write %d of about %d)",
 		stage, map[bool]string{false: "before", true: "after"}[after && struck.IsWrite()], struck.Method, struck.Path, struck.N, write, length)
 	return p

@@ -176,15 +176,26 @@ func TestARunWhoseRetriesAreSpentFailsWithTheLastRealError(t *testing.T) {
 }
 
 func TestAnInvalidObjectFailsAtOnceWithOneRequest(t *testing.T) {
-	s := newSite(t)
-	s.app([]string{service("invalid", 70000, 80)})
-	p := s.proxied("init")
-	attempts := p.failOn(func(request faultproxy.Request) bool {
-		return request.Method != http.MethodGet && strings.Contains(request.Path, "/services")
-	}, func(int) faultproxy.Fault { return faultproxy.None })
+	t.Parallel()
+	for resource, test := range map[string]struct {
+		manifest, says string
+		code           int
+	}{
+		"services":   {service("broken", 70000, 80), "spec.ports[0].port", 2}, // preflight tries these out
+		"configmaps": {configMap("broken", "not a key: b"), "not a key", 1},
+	} {
+		t.Run(resource, func(t *testing.T) {
+			s := newSite(t)
+			s.app([]string{test.manifest})
+			p := s.proxied("init")
+			attempts := p.failOn(func(request faultproxy.Request) bool {
+				return request.Method != http.MethodGet && strings.Contains(request.Path, "/"+resource)
+			}, func(int) faultproxy.Fault { return faultproxy.None })
 
-	p.begin().exits(1).says("app.yaml", "invalid", "spec.ports[0].port", "70000")
-	require.Len(t, attempts(), 1)
+			p.begin().exits(test.code).says("app.yaml", "broken", test.says)
+			require.Len(t, attempts(), 1)
+		})
+	}
 }
 
 func TestARunThatCannotReadItsRecordOrItsPasswordWritesNothing(t *testing.T) {
