@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -79,6 +80,9 @@ func (p property) runInit(t *rapid.T, w *world, input *desired.Installation) {
 		return
 	}
 	w.install(step.plan.Apply)
+	if job := w.objects[jobID]; job != nil && w.entries[jobID].Adopted && plan.HasCondition(job, "Failed") && input.Object(jobID) != nil {
+		return // a Job that was adopted as failed fails the run at its gate
+	}
 	p.runRemoval(t, w, plan.Leaving(w.record(), step.plan.Apply), plan.Sparing)
 	if p.installed != nil {
 		p.installed(t, step)
@@ -127,6 +131,9 @@ func (w *world) meddle(t *rapid.T) {
 	}
 	if job := w.objects[jobID]; job != nil {
 		fields.Set(job.Object, "/status/conditions", []any{map[string]any{"type": pick(t, "job", "Complete", "Complete", "Failed"), "status": "True"}})
+		if chance(t, 4, "the Job deletes itself") {
+			w.destroy(jobID)
+		}
 	}
 }
 
@@ -200,6 +207,7 @@ func TestTheHistoriesReachEveryDecision(t *testing.T) {
 		for _, action := range actions {
 			note(string(action.Verb)+": "+action.Reason, true)
 			note(string(action.Verb)+" "+action.Kind, !isTerminating(action.Live))
+			note("keep: it holds", strings.HasPrefix(action.Reason, "it holds "))
 			note(string(action.Verb)+" inherited", action.Inherited)
 			note(string(action.Verb)+" unlisted", action.Unlisted)
 			note(string(action.Verb)+" unseen", action.Unseen)
@@ -228,7 +236,7 @@ func TestTheHistoriesReachEveryDecision(t *testing.T) {
 		"keep: it could not be read: denied", "keep: its claims could not be read: denied",
 		"keep: its objects could not be read: denied", "keep: its content could not be read: denied",
 		"keep: its namespace may have a claim: denied", "keep: its namespace has the claim data-db-0",
-		"keep: it still has Widget home/theirs", "keep: it holds ConfigMap home/stray",
+		"keep: it still has Widget home/theirs", "keep: it holds",
 	} {
 		assert.True(t, reached[decision], "no history led to %q", decision)
 	}

@@ -87,9 +87,9 @@ func (p part) manifest(annotations string) string {
 func drawInput(t *rapid.T, dir string) *desired.Installation {
 	documents := []string{"{apiVersion: v1, kind: ConfigMap, metadata: {name: always}}"}
 	var keys, overrides []string
-	hasCRD := false
+	hasCRD, stateless := false, chance(t, 4, "stateless") // a claim keeps the Secrets near it, which would hide their own rules
 	for _, p := range parts {
-		if chance(t, 3, "leave out "+p.id.String()) || p.id == widgetID && !hasCRD {
+		if chance(t, 3, "leave out "+p.id.String()) || p.id == widgetID && !hasCRD || stateless && (p.id == claimID || p.id == setID) {
 			continue
 		}
 		hasCRD = hasCRD || p.id == crdID

@@ -124,7 +124,11 @@ func TestRemovalAccountsForEachLeavingObjectAndGivesAReasonForWhatItKeeps(t *tes
 func TestASecondDeinitHasNothingToDo(t *testing.T) {
 	t.Parallel()
 	property{removed: func(t *rapid.T, s removalStep) {
-		if len(s.unreadable) == 0 {
+		// A namespace or CRD that someone else was deleting takes objects along, which may have been the reason to keep others.
+		overtaken := slices.ContainsFunc(s.actions, func(action *plan.Action) bool {
+			return (action.ID == homeID || action.ID == crdID) && isTerminating(action.Live)
+		})
+		if len(s.unreadable) == 0 && !overtaken {
 			requireNoWrites(t, plan.Removal(s.record(), s.record().Objects, s.observe(), s.mode))
 		}
 	}}.check(t)

@@ -135,6 +135,7 @@ func (w *world) install(actions []*plan.Action) {
 			live := w.apply(action)
 			entry.Adopted = entry.Adopted && entry.UID == live.GetUID()
 			entry.UID, entry.Applied = live.GetUID(), fields.Fingerprint(live, plan.Manager(us, entry), entry.Yielded)
+			entry.Finished = action.ID == jobID && !action.Shared && !plan.HasCondition(live, "Failed")
 		}
 		if !action.Unlisted {
 			w.entries[action.ID] = entry
@@ -185,7 +186,7 @@ func (w *world) remove(actions []*plan.Action) {
 			w.entries[action.ID] = action.Entry
 		case action.Verb == plan.Keep && !action.Inherited:
 			entry := w.entries[action.ID]
-			entry.Kept = true
+			entry.Kept, entry.Guards = true, action.Guards
 			w.entries[action.ID] = entry
 		}
 	}

@@ -73,7 +73,7 @@ func drawRecord(t *rapid.T) *Record {
 	}
 	for i := range record.Objects {
 		entry := &record.Objects[i]
-		entry.Yielded = orNil(entry.Yielded)
+		entry.Yielded, entry.Guards = orNil(entry.Yielded), orNil(entry.Guards)
 		if claims := entry.Claims; claims != nil {
 			if claims.Foreign = orNil(claims.Foreign); len(claims.Labels) == 0 {
 				claims.Labels = nil

@@ -106,7 +106,7 @@ func TestNoStoredKeyIsRenamedOrRemoved(t *testing.T) {
 			objects.group objects.kind objects.namespace objects.name objects.version objects.component objects.phase
 			objects.uid objects.input objects.applied objects.ready`,
 		"bool":   `namespaceChosen objects.keep objects.shared objects.adopted objects.generated objects.ca objects.finished objects.kept`,
-		"slice":  `components components.needs objects objects.yielded objects.claims.prefixes objects.claims.foreign`,
+		"slice":  `components components.needs objects objects.yielded objects.guards objects.claims.prefixes objects.claims.foreign`,
 		"map":    `values objects.claims.labels`,
 		"struct": `updated`,
 	} {
