@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -27,7 +29,7 @@ func TestChaosLeavesNothingThatOnePlainRunDoesNotMend(t *testing.T) {
 	// A life without faults tells how many writes each stage has, so that the kills can be spread over all of them.
 	lengths := map[string]int{}
 	rehearsal := newChaosSite(newSite(t))
-	rehearsal.life(false, func(stage string, args []string) { lengths[stage] = len(rehearsal.changesOfRun(args...)) })
+	rehearsal.life(false, func(stage string, args []string) { lengths[stage] = chaosLength(rehearsal.changesOfRun(args...)) })
 	lengths[chaosPurgeAtOnce] = lengths["deinit"] + lengths["purge"]
 	t.Logf("writes without faults: %v", lengths)
 
@@ -53,6 +55,13 @@ func TestChaosLeavesNothingThatOnePlainRunDoesNotMend(t *testing.T) {
 			})
 		})
 	}
+}
+
+// chaosLength counts each Widget's write once. How often it is sent before the webhook can be reached varies, and
+// would move a seed's kills from one test run to the next.
+func chaosLength(writes []string) int {
+	slices.Sort(writes)
+	return len(slices.CompactFunc(writes, func(a, b string) bool { return a == b && strings.Contains(a, "/widgets/") }))
 }
 
 const chaosPurgeAtOnce = "purge without deinit"
