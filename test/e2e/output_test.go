@@ -11,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// neverReadyConfigMap passes preflight, and fails the run at its gate.
+const neverReadyConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, annotations: {installer/ready: "has(self.data)", installer/timeout: 1s}}}`
+
 // plainSecret returns a value of a Secret in the site's namespace.
 func (s *site) plainSecret(name, key string) string {
 	s.t.Helper()
@@ -121,7 +124,7 @@ func TestAnAPIErrorThatQuotesAPasswordIsMasked(t *testing.T) {
 func TestTheResumeCommandHidesSetValuesAndStillResumes(t *testing.T) {
 	s := newSite(t)
 	const password = "typed-on-the-command-line"
-	s.write("app.yaml", service("web", 70000, 80))
+	s.write("app.yaml", neverReadyConfigMap)
 	s.configure(`
 values: {password: null}
 components: [{name: app, manifests: [app.yaml], secrets: [{name: db, data: {password: {value: "${values.password}"}}}]}]`)
@@ -130,7 +133,7 @@ components: [{name: app, manifests: [app.yaml], secrets: [{name: db, data: {pass
 	s.exits(1, "init", "--set=password="+password).says("to go on: installer init").keepsSecret(password)
 	resume := s.exits(1, "init", "--set", "password="+password, "-o", "json").keepsSecret(password).result().Resume
 
-	s.write("app.yaml", service("web", 80, 80))
+	s.write("app.yaml", configMap("stuck", "a: b"))
 	s.ok(strings.Fields(resume)[1:]...).keepsSecret(password)
 	require.Equal(t, password, s.plainSecret("db", "password"))
 }
@@ -194,11 +197,11 @@ func TestJSONIsValidOnSuccessFailureAndRefusal(t *testing.T) {
 	require.Equal(t, "app.yaml", refused.Errors[0].File)
 	require.Equal(t, 4, refused.Errors[0].Line)
 
-	s.write("app.yaml", service("web", 70000, 80))
+	s.write("app.yaml", neverReadyConfigMap)
 	failed := s.exits(1, "init", "-o", "json").result()
 	require.Equal(t, "failed", failed.Status)
 	require.Len(t, failed.Errors, 1)
-	require.Equal(t, "app/config", failed.Errors[0].Component+"/"+failed.Errors[0].Phase)
+	require.Equal(t, "app/resources", failed.Errors[0].Component+"/"+failed.Errors[0].Phase)
 	require.Equal(t, "installer init -o json", failed.Resume)
 	statuses := map[string]string{}
 	for _, component := range failed.Components {
@@ -206,10 +209,10 @@ func TestJSONIsValidOnSuccessFailureAndRefusal(t *testing.T) {
 	}
 	require.Equal(t, map[string]string{"app": "failed", "late": "skipped"}, statuses)
 
-	s.write("app.yaml", service("web", 80, 80))
+	s.write("app.yaml", configMap("stuck", "a: b"))
 	done := s.ok("init", "-o", "json").result()
 	require.Equal(t, []string{"init", s.name, "1.0.0", s.name, "succeeded"}, []string{done.Command, done.Name, done.Version, done.Namespace, done.Status})
-	require.Equal(t, map[string]int{"create": 2, "unchanged": 1}, done.Summary)
+	require.Equal(t, map[string]int{"create": 1, "update": 1, "unchanged": 1}, done.Summary)
 	require.Empty(t, done.Errors)
 
 	require.Equal(t, "refused", s.refuses("deinit", "-o", "json").result().Status)

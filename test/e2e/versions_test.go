@@ -32,7 +32,6 @@ func TestADowngradeNeedsItsFlagAndLeavesTheCRDsAsTheyAre(t *testing.T) {
 
 	s.withoutWriting(func() { s.ok("init") })
 	s.looks(0, "status").says("1.9.0").omits("init would")
-	s.ok("init", "--reapply")
 	s.atVersion("1.9.1", "", widgetCRD)
 	s.ok("init")
 	require.Contains(t, fields(), "colour")
@@ -63,7 +62,7 @@ func TestAnUpgradeFromTooLowAVersionIsRefused(t *testing.T) {
 	s.refuses("init").says("installer.yaml:6", ">=1.2", "1.1.0")
 
 	// A version in between counts only once it is installed in full.
-	s.atVersion("1.2.0", "", service("web", 70000, 80))
+	s.atVersion("1.2.0", "", neverReadyConfigMap)
 	s.exits(1, "init")
 	latest()
 	s.refuses("init").says("1.1.0")
