@@ -14,8 +14,9 @@ import (
 
 // app is what all commands share.
 type app struct {
-	args   []string // as typed
-	output outputFlags
+	args    []string // as typed
+	output  outputFlags
+	printer *report.Printer // nil until a command has started
 }
 
 // invocation is one command under way.
@@ -32,11 +33,13 @@ func (a *app) start(command *cobra.Command, name string, source *sourceFlags, cl
 	}
 	masker := &redact.Masker{}
 	printer := report.New(command.OutOrStdout(), command.ErrOrStderr(), masker, a.output.options())
+	a.printer = printer
 	e := &engine.Engine{Journal: outcome.NewJournal(name, printer.Event), Masker: masker}
 	if cluster != nil {
 		e.Cluster = cluster.cluster(command)
 	}
 	if source != nil {
+		e.Journal.Describe(func(result *outcome.Result) { result.Name = source.Name })
 		e.Source = source.Source
 		e.Source.Stdin, e.Source.Namespace = command.InOrStdin(), *cluster.connection.Namespace
 	}

@@ -1,10 +1,17 @@
 package cmd
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+)
+
+var (
+	setKey = regexp.MustCompile(`(?:^|[^\\],)([\w.\\/\[\]-]+)=`)
+	// urlSecrets matches the user of a URL, or its query.
+	urlSecrets = regexp.MustCompile(`(://)[^/]*(@)|(\?).+`)
 )
 
 // resumeCommand returns the command line again, without what may be secret in it.
@@ -26,17 +33,23 @@ func resumeCommand(program string, args []string, valuesRecorded bool) string {
 			takeValue()
 		case flag == "--set":
 			takeValue()
-			key, _, _ := strings.Cut(value, "=")
-			words = append(words, flag, shellescape.Quote(key)+"=...")
+			var keys []string
+			for _, match := range setKey.FindAllStringSubmatch(value, -1) {
+				keys = append(keys, shellescape.Quote(match[1])+"=...")
+			}
+			words = append(words, flag, strings.Join(keys, ","))
 		case flag == "--token":
 			takeValue()
 			words = append(words, flag, "...")
 		default:
-			words = append(words, shellescape.Quote(args[i]))
+			words = append(words, shellescape.Quote(urlSecrets.ReplaceAllString(args[i], "$1$3...$2")))
 		}
 	}
 	if reuse {
 		words = append(words, "--reuse-values")
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return arg == "-" || arg == "-f-" || arg == "--filename=-" }) {
+		words = append([]string{"...", "|"}, words...)
 	}
 	return strings.Join(words, " ")
 }

@@ -42,6 +42,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(ctx)
 	if code, reported := errors.AsType[exit](err); reported || err == nil {
+		if err := app.printer.Undelivered(); err != nil {
+			_, _ = fmt.Fprintf(stderr, "✗ printing the result: %v\n", err)
+			code = max(code, exitFailed)
+			if command.Name() == "diff" {
+				code = exitDiffError
+			}
+		}
 		return int(code)
 	}
 	printer := report.New(stdout, stderr, &redact.Masker{}, report.Options{JSON: asksForJSON(args)})
@@ -83,6 +90,12 @@ func interruptible(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// Asking for this one makes a write to a closed pipe fail, where it would kill the run.
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE)
 	go func() {
 		defer signal.Stop(signals)
 		select {
@@ -91,5 +104,5 @@ func interruptible(ctx context.Context) (context.Context, func()) {
 		case <-ctx.Done():
 		}
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx, func() { cancel(nil); signal.Stop(pipes) }
 }

@@ -28,7 +28,7 @@ type WriteOptions struct {
 }
 
 // Apply is a server-side apply with strict field validation. It returns the object as stored.
-// If object has a resource version and that is stale, the conflict is returned for the caller to read afresh.
+// If object has a resource version or UID and that is stale, the conflict is returned for the caller to read afresh.
 func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
 	return c.write(ctx, object, options, func(resource Resource) *rest.Request {
 		return c.request(http.MethodPatch, resource, object.GetNamespace(), object.GetName()).
@@ -70,7 +70,7 @@ func (c *Client) write(ctx context.Context, object *unstructured.Unstructured, o
 			return exhausted{err}
 		case isUnknownPath(err):
 			return &NotServedError{Kind: object.GroupVersionKind()}
-		case apierrors.IsConflict(err) && object.GetResourceVersion() != "":
+		case apierrors.IsConflict(err) && (object.GetResourceVersion() != "" || object.GetUID() != ""):
 			stale = err
 			return nil
 		}

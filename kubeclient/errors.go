@@ -34,6 +34,8 @@ func (e *NotServedError) Error() string {
 	return fmt.Sprintf("the cluster does not serve the kind %s", e.Kind.GroupKind())
 }
 
+var errDropped = errors.New("the connection was dropped")
+
 // temporary marks an error as worth a retry, whatever it wraps.
 type temporary struct{ error }
 
@@ -90,7 +92,7 @@ func isLostConnection(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op != "remote error" // a TLS alert: our certificate was refused
 	}
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
+	return errors.Is(err, errDropped) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
 		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) || utilnet.IsTimeout(err) ||
 		err != nil && (strings.Contains(err.Error(), "http2: ") || strings.Contains(err.Error(), "stream error: ") ||
 			strings.Contains(err.Error(), "server closed idle connection"))

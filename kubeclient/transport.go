@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 // Fence is asked before each write. It may block, and the write is not sent if it returns an error.
@@ -60,6 +62,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		if ctx.Err() == nil {
 			t.client.lastOutage.Store(new(time.Now()))
+		}
+		if utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) {
+			err = errDropped // client-go would recognise the original, and retry a GET by itself
 		}
 		return nil, err
 	}

@@ -7,10 +7,13 @@ import (
 	"example.com/installer/internal/source"
 )
 
+// Position is a place in the input: a File, and a Line that is 0 where it is not known.
+type Position = source.Position
+
 // Object is a Kubernetes object and the place where it was written.
 type Object struct {
 	*unstructured.Unstructured
-	Source source.Position
+	Source Position
 
 	origin *origin // nil unless a Reader made the object
 }

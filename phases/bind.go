@@ -1,6 +1,7 @@
 package phases
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,13 @@ func Bind(command *cobra.Command, run func(*cobra.Command, Selection) error) {
 
 	// The generated subcommands would run the bound Runner directly, around the lock and the record.
 	parent, _, _ := command.Find([]string{"phase"})
-	parent.Short = "Run one phase alone"
+	parent.Short, parent.Args = "Run one phase alone", cobra.ArbitraryArgs
+	parent.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("%q is no phase; they are %s", args[0], strings.Join(names(), ", "))
+		}
+		return fmt.Errorf("name a phase: %s", strings.Join(names(), ", "))
+	}
 	for _, leaf := range parent.Commands() {
 		leaf.RunE = func(leaf *cobra.Command, _ []string) error {
 			return run(leaf, Selection{Only: manifests.Phase(leaf.Name())})

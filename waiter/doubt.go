@@ -22,11 +22,11 @@ func (t *tracker) doubtFailure(v *view, object *unstructured.Unstructured, resul
 	return result
 }
 
-// inheritsDeadline reports whether the deadline that has passed is that of a generation before the given one.
-// The controller leaves the condition in place until the new rollout makes progress.
+// inheritsDeadline reports whether the deadline had passed before the wait began. The controller leaves the condition
+// in place until the rollout makes progress, although its cause may just have been mended.
 func inheritsDeadline(given, latest *unstructured.Unstructured) bool {
 	before, err := objects.As[appsv1.Deployment](given)
-	if err != nil || before.Status.ObservedGeneration >= before.Generation {
+	if err != nil {
 		return false
 	}
 	now, err := objects.As[appsv1.Deployment](latest)

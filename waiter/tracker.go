@@ -51,7 +51,7 @@ func (t *tracker) join(first verdict) *gate {
 	if t.awaitsDiscovery() {
 		t.batch.expect(t.id())
 	}
-	first.ready, first.failed = false, first.failed && !t.Changed // the judge has the last word
+	first.ready, first.failed = false, first.failed && !t.Changed && kindOf(t.Object) != kinds.Deployment // the judge has the last word
 	return &gate{id: t.id(), verdict: first, judge: t.judge, timeout: t.Timeout, done: t.Done}
 }
 

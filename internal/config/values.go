@@ -1,8 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"example.com/installer/internal/source"
 )
@@ -18,12 +21,15 @@ type ValueFlags struct {
 func (v ValueFlags) Given() bool { return len(v.Files)+len(v.Set)+len(v.SetFiles) > 0 }
 
 // Read returns the user's values. Later wins: the files, then --set, then --set-file.
-// Errors quote no value, since it may be a password.
-func (v ValueFlags) Read() (map[string]any, error) {
+// It notes in origins, unless that is nil, where each top-level key came from. Errors quote no value, since it may be a password.
+func (v ValueFlags) Read(origins map[string]source.Position) (map[string]any, error) {
+	if origins == nil {
+		origins = map[string]source.Position{}
+	}
 	values := map[string]any{}
 	var errs []error
 	for _, file := range v.Files {
-		read, err := readValues(file)
+		read, err := readValues(file, origins)
 		values, errs = Merge(values, read), append(errs, err)
 	}
 	for _, argument := range v.Set {
@@ -39,11 +45,29 @@ func (v ValueFlags) Read() (map[string]any, error) {
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	for key := range values {
+		origins[key] = cmp.Or(origins[key], source.Position{File: "--set"})
+	}
 	return values, nil
 }
 
+// CheckValues refuses the top-level values that the file does not declare, each at its origin.
+func (f *File) CheckValues(values map[string]any, origins map[string]source.Position) error {
+	var declared map[string]any
+	if n := f.root.get("values"); n != nil {
+		declared, _ = n.asValues().(map[string]any)
+	}
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if _, ok := declared[key]; !ok {
+			errs = append(errs, origins[key].Errorf("%w", unknownValue(key, declared)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // readValues merges the documents of a file in order, as Helm does.
-func readValues(file string) (map[string]any, error) {
+func readValues(file string, origins map[string]source.Position) (map[string]any, error) {
 	data, err := source.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -59,6 +83,9 @@ func readValues(file string) (map[string]any, error) {
 			found.malformed(root.line, "values must be a mapping, not %s", root.shape)
 		}
 		values = Merge(values, document)
+		for _, e := range root.entries {
+			origins[e.key.text] = source.Position{File: file, Line: e.key.line}
+		}
 	}
 	return values, found.err()
 }

@@ -21,7 +21,7 @@ func TestSetReadsAsHelmUsersExpect(t *testing.T) {
 		"a={x,2},b={},c=z":           {"a": []any{"x", int64(2)}, "b": []any{}, "c": "z"},
 		"a[1].b=x,a[1].c=z,d[0][0]=": {"a": []any{nil, object{"b": "x", "c": "z"}}, "d": []any{[]any{""}}},
 	} {
-		got, err := ValueFlags{Set: []string{argument}}.Read()
+		got, err := ValueFlags{Set: []string{argument}}.Read(nil)
 		require.NoError(t, err, argument)
 		assert.Equal(t, want, got, argument)
 	}
@@ -29,7 +29,7 @@ func TestSetReadsAsHelmUsersExpect(t *testing.T) {
 
 func TestABadSetIsRefusedWithoutQuotingTheValue(t *testing.T) {
 	for _, argument := range []string{"hunter2", "a=x,hunter2", "a=x,hunter2,b=c", "=hunter2", "a..b=hunter2", "a[x]=hunter2", "a[99999]=hunter2", "a={hunter2"} {
-		_, err := ValueFlags{Set: []string{argument}}.Read()
+		_, err := ValueFlags{Set: []string{argument}}.Read(nil)
 		require.ErrorContains(t, err, "--set: ", argument)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
@@ -44,14 +44,14 @@ func TestLaterValuesWinAndNumbersKeepTheirSpelling(t *testing.T) {
 		},
 		Set:      []string{"db.port=2", "list[1]=3", "text=lost"},
 		SetFiles: []string{"text=" + write(t, "text", utf16(t, "true\n"))},
-	}.Read()
+	}.Read(nil)
 	require.NoError(t, err)
 	assert.Equal(t, object{
 		"db": object{"host": "b", "port": int64(2), "user": "a"}, "list": []any{int64(1), int64(3)}, "text": "true\n",
 		"kept": []any{"1.10", "0123", 1.5, int64(15), int64(9007199254740993)},
 	}, got)
 
-	_, err = ValueFlags{Files: []string{write(t, "list.yaml", "- a"), write(t, "twice.yaml", "a: 1\na: 2")}}.Read()
+	_, err = ValueFlags{Files: []string{write(t, "list.yaml", "- a"), write(t, "twice.yaml", "a: 1\na: 2")}}.Read(nil)
 	require.EqualError(t, err, "list.yaml:1: values must be a mapping, not a list\ntwice.yaml:2: duplicate key \"a\", first on line 1")
 }
 

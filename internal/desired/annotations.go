@@ -15,7 +15,7 @@ import (
 
 var (
 	userAnnotations = []string{marks.Phase, marks.Keep, marks.Shared, marks.Replace, marks.Ready, marks.Timeout}
-	ownAnnotations  = []string{marks.OpenWebhooks, marks.Input, marks.Revision}
+	ownAnnotations  = []string{marks.OpenWebhooks, marks.Input, marks.Revision, marks.Adopted, marks.LeftBy}
 )
 
 // readAnnotations takes an object's treatment from its installer/ annotations.

@@ -142,6 +142,7 @@ func (b *builder) quote(d *draft, object *Object, name string) {
 
 // place gives each object its namespace, and with that its identity.
 func (b *builder) place() {
+	b.findProviders()
 	defined := map[schema.GroupKind]bool{}
 	b.each(func(_ *draft, object *Object) {
 		if definition, ok := objects.Defines(object.Unstructured); ok {

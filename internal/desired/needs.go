@@ -13,7 +13,7 @@ import (
 
 // connect gives each object its phase, finds what each component waits for, and orders the components.
 func (b *builder) connect() {
-	b.findProviders()
+	b.findProviders() // again, since overrides may have skipped some
 	waits := newWaitGraph(b.drafts)
 	for _, d := range b.drafts {
 		for _, need := range d.file.Needs {

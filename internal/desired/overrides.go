@@ -113,8 +113,12 @@ func (b *builder) applyOverride(d *draft, override config.Override, object *Obje
 	object.Shared = ptr.Deref(override.Shared, object.Shared)
 	object.Replace = ptr.Deref(override.Replace, object.Replace)
 	if !override.Patch.IsZero() {
+		crd := b.CRD(object.ID.GroupKind())
+		wasValid := manifests.Validate(object.Object, crd) == nil
 		if err := b.patch(d, override.Patch, object); err != nil {
 			b.report(override.At.Errorf("patching %s: %w", object.ID, err))
+		} else if wasValid && manifests.Validate(object.Object, crd) != nil {
+			object.Object = manifests.Object{Unstructured: object.Unstructured, Source: override.At} // so that the patch gets the blame
 		}
 	}
 	for _, pointer := range override.Ignore {

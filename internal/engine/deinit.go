@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/installer/internal/kinds"
+	"example.com/installer/internal/linger"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/plan"
 	"example.com/installer/internal/preflight"
@@ -94,6 +95,10 @@ func (u *uninstall) makePlan(ctx context.Context) (err error) {
 		if err := u.withoutRecord(ctx); err != nil || len(u.past.Objects) == 0 {
 			return err
 		}
+	} else if u.input != nil && u.Mode != plan.Orphaning {
+		if err := u.heedInput(ctx); err != nil {
+			return err
+		}
 	}
 	if err := u.checkComponents(); err != nil {
 		return err
@@ -160,7 +165,7 @@ func (u *uninstall) run(ctx context.Context) error {
 	if err == nil {
 		err = unreadable(u.actions)
 	}
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := linger.After(ctx)
 	defer cancel()
 	if len(ledger.Snapshot().Objects) == 0 {
 		return errors.Join(err, ledger.Delete(ctx))
@@ -182,7 +187,7 @@ func (u *uninstall) recordOutcome(ledger *record.Ledger, err error) {
 			r.State, r.Error, r.Values = record.Removed, "", nil
 			// The version matters for as long as anything that it wrote is there.
 			if !slices.ContainsFunc(left, func(entry record.Entry) bool { return entry.GroupKind() != kinds.Namespace }) {
-				r.Version, r.Completed, r.CRDVersion = "", "", ""
+				r.Version, r.Completed = "", ""
 			}
 		}
 	})

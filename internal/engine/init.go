@@ -8,6 +8,7 @@ import (
 
 	"example.com/installer/internal/desired"
 	"example.com/installer/internal/graph"
+	"example.com/installer/internal/linger"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/plan"
 	"example.com/installer/internal/record"
@@ -43,7 +44,7 @@ func (i *install) run(ctx context.Context) error {
 		err = i.install(ctx)
 	}
 	i.recordOutcome(err, writes)
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := linger.After(ctx)
 	defer cancel()
 	saveErr := i.ledger.Save(ctx)
 	i.remembered = saveErr == nil
@@ -120,11 +121,11 @@ func (i *install) Prune(ctx context.Context) error {
 			return err
 		}
 	}
-	actions, err := i.planRemoval(ctx, now, i.leaving(now), plan.Sparing)
+	actions, err := i.planRemoval(ctx, now, i.leaving(now), plan.Pruning)
 	if err != nil {
 		return err
 	}
-	return i.remove(ctx, i.ledger, actions, plan.Sparing, manifests.PhasePrune)
+	return i.remove(ctx, i.ledger, actions, plan.Pruning, manifests.PhasePrune)
 }
 
 // tally gathers how the components of a run end.

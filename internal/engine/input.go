@@ -12,6 +12,7 @@ import (
 	"example.com/installer/internal/desired"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/record"
+	"example.com/installer/internal/source"
 	"example.com/installer/manifests"
 )
 
@@ -29,7 +30,11 @@ func (s Source) open() (*input, error) {
 		return nil, outcome.Refuse(errors.New("--reuse-values and --reset-values contradict each other"))
 	}
 	file, fileErr := s.file()
-	values, valuesErr := s.Values.Read()
+	origins := map[string]source.Position{}
+	values, valuesErr := s.Values.Read(origins)
+	if fileErr == nil && valuesErr == nil {
+		valuesErr = file.CheckValues(values, origins)
+	}
 	return &input{Source: s, file: file, values: values, reader: &manifests.Reader{Stdin: s.Stdin}}, outcome.Refuse(fileErr, valuesErr)
 }
 
@@ -101,6 +106,10 @@ func (in *input) resolve(past *record.Record, contextNamespace string) (*config.
 	if len(past.Values) > 0 && !in.Values.Given() && !in.ReuseValues && !in.ResetValues {
 		return nil, outcome.Refuse(fmt.Errorf("the last run of %s was given values, and this one has none\n"+
 			"--reuse-values uses them again, and --reset-values goes back to those of the file", past.Name))
+	}
+	if err := in.file.CheckValues(past.Values, nil); err != nil && in.ReuseValues {
+		hint := "it is remembered from an earlier run; --reset-values forgets those, and --set or --values gives the rest again"
+		return nil, outcome.Refuse(&outcome.Context{Err: err, Hint: hint})
 	}
 	resolved, err := in.file.Resolve(config.Settings{
 		Values:           in.userValues(past),

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/installer/internal/graph"
@@ -16,7 +17,7 @@ func (i *install) recordIntent(writes bool) {
 		if action.Unlisted || !i.selected(action) {
 			continue
 		}
-		entry := action.Entry
+		entry := action.Recorded()
 		if action.Verb.Writes() {
 			entry.Input, entry.Applied, entry.Yielded = "", "", past[entry.ID].Yielded
 		}
@@ -31,10 +32,7 @@ func (i *install) recordIntent(writes bool) {
 		if writes {
 			r.State, r.Error = record.Installing, ""
 		}
-		r.Version = i.desired.Version
-		if r.CRDVersion == "" || plan.Lower(r.CRDVersion, r.Version) {
-			r.CRDVersion = r.Version
-		}
+		r.Version = cmp.Or(i.desired.Version, r.Version) // leaving it out must not open the way to a downgrade
 		r.Namespace, r.NamespaceChosen = i.desired.Namespace, i.input.chosenNamespace(i.past) != ""
 		r.Values = i.input.userValues(i.past)
 		r.Components = nil

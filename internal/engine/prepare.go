@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"example.com/installer/internal/record"
 	"example.com/installer/kubeclient"
 	"example.com/installer/manifests"
+	"example.com/installer/phases"
 )
 
 // install is one init, or the rehearsal of one.
@@ -56,7 +58,8 @@ func (i *install) prepare(ctx context.Context) error {
 	if err := i.makePlan(ctx); err != nil {
 		return err
 	}
-	if err := i.Phases.Check(ctx, i); err != nil {
+	// A phase that is run alone is checked too, since what it needs may not be there yet.
+	if err := (phases.Selection{Skip: i.Phases.Skip}).Check(ctx, i); err != nil {
 		return err
 	}
 	return outcome.Refuse(append(i.plan.Refusals, i.denied...)...)
@@ -93,8 +96,13 @@ func (i *install) makePlan(ctx context.Context) (err error) {
 	i.plan = plan.Init(i.desired, i.past, i.live, plan.Options{
 		Adopt: i.Adopt, Reapply: i.Reapply, AllowDowngrade: i.AllowDowngrade, Selected: i.checked,
 	})
+	for _, warning := range i.plan.Warnings {
+		i.Journal.Warnf("%s", warning)
+	}
 	if i.prunes() {
-		i.plan.Remove, err = i.planRemoval(ctx, i.past, i.leaving(i.past), plan.Sparing)
+		next := *i.past
+		next.Version = cmp.Or(i.desired.Version, next.Version)
+		i.plan.Remove, err = i.planRemoval(ctx, &next, i.leaving(&next), plan.Pruning)
 	}
 	return err
 }
@@ -134,7 +142,7 @@ func (i *install) Preflight(ctx context.Context) error {
 	problems, err := check.Objects(ctx)
 	i.plan.Refusals = append(i.plan.Refusals, problems...)
 	// A run with nothing to write asks for no permission, so that its lock is its only trace.
-	if err != nil || i.looking || !plan.Writes(check.Actions) && len(i.denied) == 0 && i.Phases.Only == "" {
+	if err != nil || i.looking || !plan.Writes(check.Actions) && len(i.denied) == 0 && i.Phases.Only != manifests.PhasePreflight {
 		return err
 	}
 	problems, err = i.permissions(ctx, check, !i.NoWait)

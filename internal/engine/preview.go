@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -66,7 +65,7 @@ func (i *install) previewOne(ctx context.Context, action *plan.Action, detailed 
 		return change, nil
 	}
 	writer := write.Writer{Client: i.client, Installation: i.name}
-	result, err := writer.Preview(ctx, action, i.awaitsProvider(action))
+	result, err := writer.Preview(ctx, action)
 	if err != nil || !detailed {
 		if err == nil {
 			change = result.Change
@@ -79,14 +78,6 @@ func (i *install) previewOne(ctx context.Context, action *plan.Action, detailed 
 		result.Fields[n].After = changes.MapStrings(field.After, settle)
 	}
 	return result.Change, nil
-}
-
-// awaitsProvider reports whether the server cannot judge an object before this run has written its CRD or APIService.
-func (i *install) awaitsProvider(action *plan.Action) bool {
-	provider := i.desired.Provider(action.GroupKind())
-	return provider != nil && slices.ContainsFunc(i.plan.Apply, func(other *plan.Action) bool {
-		return other.ID == provider.ID && other.Verb.Writes()
-	})
 }
 
 // provisional returns a function that marks the strings which another run would generate differently.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"example.com/installer/internal/graph"
 	"example.com/installer/internal/observe"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/plan"
@@ -44,9 +46,9 @@ func (s *session) remove(ctx context.Context, ledger *record.Ledger, actions []*
 	step := func(component string, phase manifests.Phase, chosen func(*plan.Action) bool) error {
 		return run.Step(ctx, outcome.Step{Component: component, Phase: cmp.Or(within, phase)}, chosen)
 	}
-	order := recordedNeeds(ledger.Snapshot()).Reversed()
+	needs := recordedNeeds(ledger.Snapshot())
 	if within == "" {
-		s.Journal.Add(outcome.Planned{Components: slices.DeleteFunc(slices.Clone(order.Names), func(name string) bool { return !s.Source.includes(name) })})
+		s.Journal.Add(outcome.Planned{Components: slices.DeleteFunc(slices.Clone(needs.Names), func(name string) bool { return !s.Source.includes(name) })})
 	}
 
 	// What others made of our CRDs goes first: we cannot tell whose controller its finalizers need.
@@ -54,17 +56,53 @@ func (s *session) remove(ctx context.Context, ledger *record.Ledger, actions []*
 		return err
 	}
 	tally := &tally{journal: s.Journal, quiet: within != ""}
-	order.Run(func(component string) bool {
-		return !s.Source.includes(component) || tally.end(component, phases.UndoComponent(func(phase manifests.Phase) error {
+	removalOrder(needs, actions).Run(func(node string) bool {
+		component, first := strings.CutSuffix(node, resourcesNode)
+		if !s.Source.includes(component) {
+			return true
+		}
+		err := phases.UndoComponent(func(phase manifests.Phase) error {
 			return step(component, phase, func(action *plan.Action) bool {
-				return action.Component == component && action.Phase == phase && !action.Unlisted
+				return action.Component == component && action.Phase == phase && !action.Unlisted && first == (phase == manifests.PhaseResources)
 			})
-		}))
-	}, tally.skip)
+		})
+		return first && err == nil || tally.end(component, err)
+	}, func(node, blocker string) {
+		component, blocker := strings.TrimSuffix(node, resourcesNode), strings.TrimSuffix(blocker, resourcesNode)
+		if component != blocker && s.Source.includes(component) {
+			tally.skip(component, blocker)
+		}
+	})
 	if err := tally.err(); err != nil {
 		return err
 	}
 	return phases.UndoShared(func(phase manifests.Phase) error {
 		return step("", phase, func(action *plan.Action) bool { return action.Phase == phase })
 	})
+}
+
+// resourcesNode names, in the order of a removal, the first step of a component: its custom resources.
+const resourcesNode = "/resources"
+
+// removalOrder reverses the needs. Beyond that, a component keeps its workloads until the custom resources of all
+// others are gone, where that makes no cycle: one of them may be the controller that their finalizers wait for.
+func removalOrder(needs graph.Graph, actions []*plan.Action) graph.Graph {
+	order := graph.Graph{Needs: map[string][]string{}}
+	for name, dependants := range needs.Reversed().Needs {
+		order.Needs[name+resourcesNode] = dependants
+	}
+	for _, name := range needs.Names {
+		order.Names, order.Needs[name] = append(order.Names, name+resourcesNode, name), []string{name + resourcesNode}
+	}
+	for _, other := range needs.Names {
+		if !slices.ContainsFunc(actions, func(a *plan.Action) bool { return a.Component == other && a.Phase == manifests.PhaseResources }) {
+			continue
+		}
+		for _, name := range needs.Names {
+			if name != other && !order.Reaches(other+resourcesNode, name) {
+				order.Needs[name] = append(order.Needs[name], other+resourcesNode)
+			}
+		}
+	}
+	return order
 }

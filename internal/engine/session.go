@@ -8,15 +8,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"example.com/installer/internal/linger"
 	"example.com/installer/internal/lock"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/record"
 	"example.com/installer/kubeclient"
 	"example.com/installer/waiter"
 )
-
-// cleanupTime bounds the last writes of a run, which are made even if it was interrupted.
-const cleanupTime = 20 * time.Second
 
 // session is one installation in one cluster.
 type session struct {
@@ -97,7 +95,7 @@ func (s *session) exclusively(ctx context.Context, activity string, prepare, wor
 	if cause := context.Cause(guarded); err != nil && errors.Is(cause, lock.ErrLost) {
 		err = fmt.Errorf("%w, and stopped writing", cause)
 	}
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := linger.After(ctx)
 	defer cancel()
 	if err := hold.Release(ctx); err != nil {
 		s.Journal.Warnf("%v; the next run will take it over", err)
@@ -121,7 +119,7 @@ func (s *session) acquire(ctx context.Context, activity string, prepare func(con
 			return nil, err
 		}
 		// An interrupt must not strand a lock that the server has already granted.
-		taking, cancel := lingering(ctx)
+		taking, cancel := linger.After(ctx)
 		hold, err := mutex.Acquire(taking, s.Cluster.Timeout)
 		cancel()
 		switch {
@@ -140,13 +138,6 @@ func (s *session) acquire(ctx context.Context, activity string, prepare func(con
 
 func (s *session) lock(activity string) *lock.Lock {
 	return lock.New(s.client, s.Cluster.RecordNamespace, s.name, activity)
-}
-
-// lingering returns a context that ends only cleanupTime after ctx does.
-func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cleanupTime, cancel) })
-	return later, func() { stop(); cancel() }
 }
 
 // summarize returns an error as the record keeps it: one line, with no secret.

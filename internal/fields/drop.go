@@ -38,9 +38,16 @@ func retained(fields set, value any) set {
 		subset, _ := node.(set)
 		if child, present := follow(value, key); present {
 			found[key] = retained(subset, child)
+		} else if child, present := follow(value, withoutDefaults(key)); present {
+			found[key] = retained(subset, child)
 		}
 	}
 	return found
+}
+
+// withoutDefaults takes out of a list element's key the one part that the server fills in for built-in kinds.
+func withoutDefaults(key string) string {
+	return strings.Replace(key, `,"protocol":"TCP"`, `,"protocol":null`, 1)
 }
 
 // drop returns value without the fields; a map is changed in place.

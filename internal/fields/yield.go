@@ -30,15 +30,6 @@ func Yield(object, live *unstructured.Unstructured, manager string, pointers []s
 	return copied
 }
 
-// Carry copies the live values at the pointers into an object that is to succeed live.
-func Carry(object, live *unstructured.Unstructured, pointers []string) {
-	for _, pointer := range pointers {
-		if value, present := Get(live.Object, pointer); present {
-			Set(object.Object, pointer, runtime.DeepCopyJSONValue(value))
-		}
-	}
-}
-
 // within reports whether object has the parent of a field, which may be a list or map that is only applied whole.
 func within(object *unstructured.Unstructured, path []string) bool {
 	_, found := walk(object.Object, path[:len(path)-1])

@@ -30,6 +30,8 @@ const (
 	Input = Prefix + "input"
 	// Revision changes with the data of a generated Secret, and with it in the pod templates that use the Secret.
 	Revision = Prefix + "revision"
+	// Adopted marks an object with data that someone else made.
+	Adopted = Prefix + "adopted"
 	// LeftBy names the installation and the StatefulSet that left a pod running when it was replaced.
 	LeftBy = Prefix + "left-by"
 )

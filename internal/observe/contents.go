@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/objects"
 	"example.com/installer/internal/plan"
+	"example.com/installer/internal/record"
 	"example.com/installer/kubeclient"
 )
 
@@ -66,4 +69,34 @@ func (o *Observer) instances(ctx context.Context, crd *unstructured.Unstructured
 		err = nil
 	}
 	return plan.Listing{Objects: listed, Err: err}
+}
+
+// unserved marks as unreadable the objects of a kind that is not served although its CRD is there: they are still stored.
+func (o *Observer) unserved(ctx context.Context, entries []record.Entry) error {
+	resource, err := o.catalog.Find(kinds.CRD.WithVersion("v1"))
+	if err != nil || len(o.live.Unserved) == 0 {
+		return err
+	}
+	crds, err := o.client.List(ctx, resource, kubeclient.ListOptions{MetadataOnly: true})
+	for _, listed := range crds {
+		_, group, _ := strings.Cut(listed.GetName(), ".")
+		if listed.GetDeletionTimestamp() != nil ||
+			!slices.ContainsFunc(entries, func(entry record.Entry) bool { return entry.Group == group && o.live.Unserved[entry.GroupKind()] }) {
+			continue
+		}
+		crd, err := o.client.Get(ctx, resource, "", listed.GetName())
+		if err != nil {
+			return err
+		}
+		if crd == nil || !plan.HasCondition(crd, "Established") {
+			continue
+		}
+		definition, _ := objects.Defines(crd)
+		for _, entry := range entries {
+			if entry.GroupKind() == definition.Kind && o.live.Unserved[definition.Kind] {
+				o.live.Unreadable[entry.ID] = &kubeclient.NotServedError{Kind: definition.Kind.WithVersion(entry.Version)}
+			}
+		}
+	}
+	return fatal(resource, err)
 }

@@ -111,6 +111,9 @@ func (o *Observer) Leaving(ctx context.Context, entries []record.Entry, mode pla
 	if _, err := o.Recorded(ctx, entries); err != nil || mode == plan.Orphaning {
 		return o.live, err
 	}
+	if err := o.unserved(ctx, entries); err != nil {
+		return nil, err
+	}
 	stateful := names{}
 	var holders []*unstructured.Unstructured
 	var ownGroups []string

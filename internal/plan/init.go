@@ -40,6 +40,11 @@ func Init(input *desired.Installation, past *record.Record, live *Live, options 
 		action := p.decide(object)
 		p.Apply, p.actions[object.ID] = append(p.Apply, action), action
 	}
+	for _, action := range p.Apply {
+		if provider := input.Provider(action.GroupKind()); provider != nil {
+			action.NewSchema = p.actions[provider.ID].Live != nil && p.actions[provider.ID].Verb.Writes()
+		}
+	}
 	p.planWebhooks()
 	p.checkVersions()
 	for _, action := range p.Apply {
@@ -87,13 +92,19 @@ func (p *planner) decide(object *desired.Object) *Action {
 	}
 	action.Entry = entryOf(action.Object)
 	action.Yielded = p.yielded(object)
-	action.Claims = p.claimsOf(object, past)
+	action.Claims, action.Carried = p.claimsOf(object, past), past.Carried
+	if object.ID.GroupKind() == kinds.CRD {
+		if action.Since = past.Since; past.Input != action.Input && p.input.Version != "" {
+			action.Since = p.input.Version
+		}
+	}
 
 	switch {
 	case action.Live == nil:
 		p.decideAbsent(action, past, recorded)
 	case ours || action.Shared:
 		action.UID, action.Adopted = action.Live.GetUID(), past.Adopted && past.UID == action.Live.GetUID()
+		action.Adopted = action.Adopted || marks.Annotation(action.Live, marks.Adopted) != ""
 		p.decidePresent(action, past)
 	default:
 		action.Verb, action.UID, action.Adopted = Adopt, action.Live.GetUID(), true
@@ -146,9 +157,10 @@ func (p *planner) decideAbsent(action *Action, past record.Entry, recorded bool)
 func (p *planner) decidePresent(action *Action, past record.Entry) {
 	action.Verb = Update
 	switch kind := action.GroupKind(); {
-	case kind == kinds.CRD && p.holdsCRDs():
-		action.Verb, action.Reason = Unchanged, "left as version "+p.past.CRDVersion+" has it"
-		action.Input, action.Applied, action.Yielded = past.Input, past.Applied, past.Yielded
+	case kind == kinds.CRD && past.Input != action.Input && p.holds(past):
+		action.Verb, action.Reason = Unchanged, "left as a higher version has it"
+		action.Input, action.Applied, action.Yielded, action.Since = past.Input, past.Applied, past.Yielded, past.Since
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s differs from the input, and is %s; a later `init --reapply` writes it", action.ID, action.Reason))
 	case kind == kinds.Job && !action.Shared && p.runsAgain(action):
 		action.Verb = Replace
 	case past.Input != action.Input || !slices.Equal(past.Yielded, action.Yielded):

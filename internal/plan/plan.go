@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/installer/internal/desired"
+	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/record"
 	"example.com/installer/manifests"
 )
@@ -51,15 +52,21 @@ type Action struct {
 	Unlisted bool
 	// Unseen is set if the object could not be read, so that it may exist although Live is nil.
 	Unseen bool
+	// Fault is why an object that leaves could not be read.
+	Fault error
 
 	// Predecessor is a terminating object of the same name, which has to go first.
 	Predecessor *unstructured.Unstructured
 	// Yield points to the fields that this write leaves as they are.
 	Yield []string
+	// NewSchema is set if this run changes the object's CRD.
+	NewSchema bool
 	// Open names the webhooks that are registered with failurePolicy Ignore until the admission phase.
 	Open []string
 	// Backends are the component's workloads behind the object's webhooks or APIService.
 	Backends []*Action
+	// Blocks are the backends whose own pods have to pass the object's fail-closed webhooks.
+	Blocks []*Action
 	// HeldBy are the open webhook configurations that must be closed before this workload is applied.
 	HeldBy []*Action
 
@@ -69,12 +76,26 @@ type Action struct {
 	Contents []*unstructured.Unstructured
 }
 
+// Recorded returns the entry of an object of the input, which has the object's own phase even if it is held back.
+func (a *Action) Recorded() record.Entry {
+	entry := a.Entry
+	entry.Phase = a.Object.Phase
+	return entry
+}
+
+// HoldsData reports whether deleting the object could lose what cannot be made again.
+func (a *Action) HoldsData() bool {
+	kind := a.GroupKind()
+	return kind == kinds.Claim || kind == kinds.Volume || kind == kinds.Namespace || kind == kinds.CRD || a.Generated
+}
+
 // Plan is the decisions of one run.
 type Plan struct {
 	Apply  []*Action
 	Remove []*Action
 	// Refusals are reasons not to start.
 	Refusals []error
+	Warnings []string
 }
 
 // Writes reports whether any of the actions changes an object.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/installer/internal/kinds"
@@ -18,12 +17,16 @@ type Mode int
 
 // The modes.
 const (
-	Sparing   Mode = iota // prune and deinit: whatever may hold data is kept
+	Sparing   Mode = iota // whatever may hold data is kept
 	Purging               // that goes too, if this installation made it
 	Orphaning             // nothing is deleted
+	Pruning               // as Sparing, and the CRDs of a higher version than the record's are kept too
 )
 
-const markedToKeep = "it is marked to keep"
+const (
+	markedToKeep = "it is marked to keep"
+	isAuthority  = "a certificate authority"
+)
 
 // Leaving returns the record's entries that a plan's input no longer has. A kept claim whose StatefulSet is back
 // is in use again, and does not leave.
@@ -58,7 +61,9 @@ func Resumed(past *record.Record, set *Action) []manifests.ID {
 // Removal decides the fate of the entries that leave a record, and of the claims that their StatefulSets made.
 // Each action's Phase is the one whose undoing carries it out.
 func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode) []*Action {
-	r := &remover{name: past.Name, entries: past.Entries(), live: live, mode: mode, going: map[types.UID]bool{}, kept: map[types.UID]bool{}}
+	r := &remover{
+		name: past.Name, version: past.Version, entries: past.Entries(), live: live, mode: mode, going: map[types.UID]bool{}, kept: map[types.UID]bool{},
+	}
 	for _, entry := range leaving {
 		r.add(entry, live.Objects[entry.ID])
 	}
@@ -69,7 +74,7 @@ func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode)
 	// Each of these rules depends on what the ones before it let go.
 	for _, rule := range []func(*Action) string{r.spareVolume, r.spareSecret, r.spareCRD, r.spareNamespace} {
 		for _, action := range slices.Clone(r.actions) {
-			if action.Verb == Delete && !terminating(action.Live) {
+			if (action.Verb == Delete || action.Verb == Withdraw && action.Generated) && !terminating(action.Live) {
 				r.spare(action, rule(action))
 			}
 		}
@@ -79,6 +84,7 @@ func Removal(past *record.Record, leaving []record.Entry, live *Live, mode Mode)
 
 type remover struct {
 	name    string
+	version string
 	entries map[manifests.ID]record.Entry
 	live    *Live
 	mode    Mode
@@ -88,8 +94,10 @@ type remover struct {
 }
 
 func (r *remover) add(entry record.Entry, live *unstructured.Unstructured) *Action {
-	entry.Phase = removalPhase(entry.GroupKind())
-	action := &Action{Entry: entry, Live: live, Unseen: r.live.Unreadable[entry.ID] != nil}
+	entry.Phase = removalPhase(entry)
+	entry.Adopted = entry.Adopted || live != nil && marks.Annotation(live, marks.Adopted) != ""
+	fault := r.live.Unreadable[entry.ID]
+	action := &Action{Entry: entry, Live: live, Unseen: fault != nil, Fault: fault}
 	r.actions = append(r.actions, action)
 	return action
 }
@@ -113,13 +121,15 @@ func (r *remover) addClaims(set *Action) {
 func (r *remover) decide(action *Action) {
 	switch {
 	case action.Unseen:
-		r.spare(action, "it could not be read: "+r.live.Unreadable[action.ID].Error())
+		r.spare(action, "it could not be read: "+action.Fault.Error())
 	case action.Live == nil:
 		action.Verb = Forget
 	case action.Keep && r.mode != Orphaning && !terminating(action.Live) && (action.Shared || Ours(r.name, action.Entry, action.Live)):
 		r.spare(action, markedToKeep)
 	case action.Shared && r.mode == Orphaning:
 		action.Verb = Forget
+	case action.Shared && action.CA && r.mode != Purging:
+		r.spare(action, isAuthority)
 	case action.Shared && marks.Owner(action.Live) != r.name:
 		action.Verb = Withdraw
 	case !action.Inherited && marks.Owner(action.Live) != r.name:
@@ -144,12 +154,14 @@ func (r *remover) reasonToKeep(action *Action) string {
 	case kind == kinds.StatefulSet && action.Claims != nil && r.live.Claims[action.Namespace].Err != nil:
 		action.Unseen = true
 		return "its claims could not be read: " + r.live.Claims[action.Namespace].Err.Error()
+	case kind == kinds.CRD && r.mode == Pruning && Lower(r.version, action.Since):
+		return "it is from the higher version " + action.Since
 	case kind == kinds.Namespace:
 		what = "a namespace"
 	case kind == kinds.Claim, kind == kinds.Volume:
 		what = "it may hold data"
 	case action.CA:
-		what = "a certificate authority"
+		what = isAuthority
 	default:
 		return ""
 	}
@@ -223,11 +235,12 @@ func (r *remover) usedByRecordedSet(claim *unstructured.Unstructured) bool {
 }
 
 // removalPhase is not always the phase that applied a kind: custom resources go while any controller still runs,
-// webhooks before their backends, and claims only after the pods of all components.
-func removalPhase(kind schema.GroupKind) manifests.Phase {
+// webhooks before their backends, claims only after the pods of all components, and the keys to them after that.
+func removalPhase(entry record.Entry) manifests.Phase {
+	kind := entry.GroupKind()
 	phase := manifests.Classify(kind, true)
 	switch {
-	case kind == kinds.Claim, kind == kinds.Volume:
+	case kind == kinds.Claim, kind == kinds.Volume, entry.Generated:
 		return manifests.PhaseNamespaces
 	case phase == manifests.PhaseWebhooks:
 		return manifests.PhaseAdmission

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/installer/internal/objects"
+	"example.com/installer/internal/record"
 )
 
 // Lower reports whether both versions are given, and the first is the lower.
@@ -42,8 +43,11 @@ func (p *planner) checkVersions() {
 	}
 }
 
-// holdsCRDs reports whether the CRDs are from a higher version. Its fields may be in use, and a lower schema would drop them.
-func (p *planner) holdsCRDs() bool { return Lower(p.input.Version, p.past.CRDVersion) }
+// holds reports whether a CRD is left as it is: during a downgrade, and for as long as it is from a higher version.
+// Its fields may be in use, and a lower schema would drop them.
+func (p *planner) holds(crd record.Entry) bool {
+	return Lower(p.input.Version, p.past.Version) || Lower(p.input.Version, crd.Since) && (!p.Reapply || p.AllowDowngrade)
+}
 
 func (p *planner) checkStoredVersions(action *Action) error {
 	definition, isCRD := objects.Defines(action.Object.Unstructured)

@@ -22,6 +22,11 @@ func (p *planner) planWebhooks() {
 		for _, backend := range objects.Backends(action.Object.Unstructured) {
 			workloads := p.workloadsBehind(backend.Service, action.Component)
 			action.Backends = append(action.Backends, workloads...)
+			for _, workload := range workloads {
+				if backend.FailClosed && p.intercepts(action, backend.Webhook, workload) {
+					action.Blocks = append(action.Blocks, workload)
+				}
+			}
 			if p.opens(action, backend, workloads) {
 				action.Open = append(action.Open, backend.Webhook)
 			}
@@ -95,13 +100,14 @@ func (p *planner) holdWorkloads(configuration *Action) {
 		if action.GroupKind() == kinds.Job && p.mayNeedAJob(configuration) {
 			continue
 		}
-		intercepted := slices.ContainsFunc(configuration.Open, func(webhook string) bool {
-			return objects.Intercepts(configuration.Object.Unstructured, webhook, action.Object.Unstructured, p.namespaceLabels(action.Namespace))
-		})
-		if intercepted {
+		if slices.ContainsFunc(configuration.Open, func(webhook string) bool { return p.intercepts(configuration, webhook, action) }) {
 			action.HeldBy, action.Phase = append(action.HeldBy, configuration), manifests.PhaseAdmission
 		}
 	}
+}
+
+func (p *planner) intercepts(configuration *Action, webhook string, workload *Action) bool {
+	return objects.Intercepts(configuration.Object.Unstructured, webhook, workload.Object.Unstructured, p.namespaceLabels(workload.Namespace))
 }
 
 func (p *planner) isBackend(workload *Action) bool {

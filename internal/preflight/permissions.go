@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -19,7 +20,6 @@ import (
 	"example.com/installer/internal/objects"
 	"example.com/installer/internal/parallel"
 	"example.com/installer/internal/plan"
-	"example.com/installer/internal/write"
 )
 
 // place is a resource in a namespace, or in none.
@@ -99,6 +99,10 @@ func (c *Check) needed(waits bool) permissions {
 		if action.Claims != nil && action.Object == nil && action.Verb.Writes() || action.Generated && action.Object == nil {
 			needed.need(place{corev1.Resource("persistentvolumeclaims"), action.Namespace}, "", "list")
 		}
+		if action.GroupKind() == kinds.Claim && action.Verb == plan.Delete {
+			needed.need(place{corev1.Resource("pods"), action.Namespace}, "", "list")
+			needed.need(place{appsv1.Resource("statefulsets"), action.Namespace}, "", "list")
+		}
 		if action.Inherited {
 			needed.need(where, action.Name, "patch")
 		}
@@ -161,7 +165,7 @@ func (c *Check) escalations(ctx context.Context) []error {
 	var problems []error
 	for _, action := range c.writes() {
 		// A binding is checked against its role, which may be about to change.
-		if action.Group != rbacv1.GroupName || kinds.IsBinding(action.GroupKind()) && c.Input.Object(write.RoleOf(action.Object.Unstructured)) != nil {
+		if action.Group != rbacv1.GroupName || kinds.IsBinding(action.GroupKind()) && c.Input.Object(objects.RoleOf(action.Object.Unstructured)) != nil {
 			continue
 		}
 		if err := c.rehearse(ctx, action); apierrors.IsForbidden(err) && strings.Contains(err.Error(), "attempting to grant") {

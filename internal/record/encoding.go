@@ -43,7 +43,11 @@ func headName(installation string) string { return "installer." + installation }
 
 // partName holds the digest, so that a new record never overwrites a part of the one that the head points to.
 func partName(installation, digest string, number int) string {
-	return fmt.Sprintf("%s.%.12s.%d", headName(installation), digest, number)
+	return partPrefix(installation, digest) + strconv.Itoa(number)
+}
+
+func partPrefix(installation, digest string) string {
+	return fmt.Sprintf("%s.%.12s.", headName(installation), digest)
 }
 
 // encode returns the Secrets of a record, the head first.

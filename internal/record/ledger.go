@@ -78,7 +78,7 @@ func (l *Ledger) Save(ctx context.Context) error {
 	record := l.Snapshot()
 	digest := fields.Digest(record)
 	if digest == l.saved {
-		return nil
+		return l.store.tidy(ctx)
 	}
 	record.Updated = time.Now().UTC().Truncate(time.Second)
 	l.saved = "" // a save that fails may still arrive

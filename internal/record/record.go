@@ -30,11 +30,9 @@ type Record struct {
 	Error   string    `json:"error,omitempty"`
 	Updated time.Time `json:"updated"`
 
-	// Version is the one last begun, Completed the one last installed in full,
-	// and CRDVersion the highest one begun, which the CRDs may be from.
-	Version    string `json:"version,omitempty"`
-	Completed  string `json:"completed,omitempty"`
-	CRDVersion string `json:"crdVersion,omitempty"`
+	// Version is the one last begun, and Completed the one last installed in full.
+	Version   string `json:"version,omitempty"`
+	Completed string `json:"completed,omitempty"`
 
 	Namespace string `json:"namespace,omitempty"`
 	// NamespaceChosen is set if Namespace came from -n, and so goes on beating the file's.
@@ -66,6 +64,10 @@ type Entry struct {
 	Applied string `json:"applied,omitempty"`
 	// Yielded points to the fields that Applied leaves out.
 	Yielded []string `json:"yielded,omitempty"`
+	// Carried has, by pointer, the values that a replacement under way takes over from the old object.
+	Carried map[string]any `json:"carried,omitempty"`
+	// Since is, for a CRD, the version of the installation that last changed it.
+	Since string `json:"since,omitempty"`
 	// Ready is the CEL rule of the object's gate.
 	Ready string `json:"ready,omitempty"`
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -86,7 +87,7 @@ func (s *Store) Save(ctx context.Context, record *Record) error {
 		return s.wrap("saving", err)
 	}
 	s.head, s.unsure = head, nil
-	return s.wrap("tidying", s.sweep(ctx, secrets))
+	return s.tidy(ctx)
 }
 
 func (s *Store) swapHead(ctx context.Context, head *corev1.Secret) (saved *corev1.Secret, err error) {
@@ -122,7 +123,7 @@ func (s *Store) Delete(ctx context.Context) error {
 		}
 		s.head = nil
 	}
-	return s.wrap("deleting", s.sweep(ctx, nil))
+	return s.tidy(ctx)
 }
 
 // HasSpareParts reports whether a killed run left parts that no head points to.
@@ -131,15 +132,15 @@ func (s *Store) HasSpareParts(ctx context.Context) (bool, error) {
 	return s.head == nil && len(parts) > 0, s.wrap("reading", err)
 }
 
-// sweep deletes the parts that are not among the current ones.
-func (s *Store) sweep(ctx context.Context, current []*corev1.Secret) error {
+// tidy deletes the parts that the head does not point to.
+func (s *Store) tidy(ctx context.Context) error {
 	parts, err := s.parts(ctx)
 	for _, part := range parts {
-		if !slices.ContainsFunc(current, func(secret *corev1.Secret) bool { return secret.Name == part.Name }) {
+		if s.head == nil || !strings.HasPrefix(part.Name, partPrefix(s.name, digestIn(s.head))) {
 			err = errors.Join(err, s.delete(ctx, part.Name))
 		}
 	}
-	return err
+	return s.wrap("tidying", err)
 }
 
 func (s *Store) parts(ctx context.Context) ([]corev1.Secret, error) {

@@ -3,18 +3,16 @@ package removal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/installer/internal/kinds"
-	"example.com/installer/internal/objects"
-	"example.com/installer/internal/observe"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/parallel"
 	"example.com/installer/internal/plan"
@@ -47,18 +45,28 @@ func (r *Run) Step(ctx context.Context, step outcome.Step, chosen func(*plan.Act
 		return nil
 	}
 	return r.Journal.During(step, len(actions), func() error {
-		// A volume cannot go before its claim, and a namespace is looked into once more when all else is gone.
-		for _, last := range []schema.GroupKind{{}, kinds.Volume, kinds.Namespace} {
-			batch := slices.DeleteFunc(slices.Clone(actions), func(action *plan.Action) bool {
-				kind := action.GroupKind()
-				return kind != last && (!last.Empty() || kind == kinds.Volume || kind == kinds.Namespace)
-			})
+		for turn := range turns {
+			batch := slices.DeleteFunc(slices.Clone(actions), func(action *plan.Action) bool { return turnOf(action) != turn })
 			if err := r.batch(ctx, step, batch); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+const turns = 3
+
+// turnOf orders the actions of one step. A volume cannot go before its claim, nor may the password to its data,
+// and a namespace is looked into once more when all else is gone.
+func turnOf(action *plan.Action) int {
+	switch {
+	case action.GroupKind() == kinds.Namespace:
+		return 2
+	case action.GroupKind() == kinds.Volume, action.Generated:
+		return 1
+	}
+	return 0
 }
 
 func (r *Run) actions(chosen func(*plan.Action) bool) []*plan.Action {
@@ -75,6 +83,9 @@ func (r *Run) batch(ctx context.Context, step outcome.Step, actions []*plan.Acti
 	var objects []*unstructured.Unstructured
 	err := parallel.Each(ctx, actions, func(action *plan.Action) error {
 		done, err := r.start(ctx, w, action)
+		if err != nil && r.unblock(ctx, err) {
+			done, err = r.start(ctx, w, action)
+		}
 		switch {
 		case err != nil:
 			return &outcome.Context{Object: &action.ID, Err: fmt.Errorf("removing %s: %w", action.ID, err)}
@@ -98,12 +109,21 @@ func (r *Run) batch(ctx context.Context, step outcome.Step, actions []*plan.Acti
 // start makes an action's request, and reports whether that was all. It may turn the action into a milder one.
 func (r *Run) start(ctx context.Context, w *waiter.Waiter, action *plan.Action) (done bool, err error) {
 	switch action.Verb {
+	case plan.Keep:
+		// Going on would delete the controller or conversion webhook without which it can never be removed.
+		// An API that is not served at all may be one that only this removal clears away.
+		if _, unserved := errors.AsType[*kubeclient.NotServedError](action.Fault); action.Fault != nil && !unserved && r.Mode != plan.Pruning {
+			return false, action.Fault
+		}
 	case plan.Withdraw:
 		return true, r.withdraw(ctx, action)
 	case plan.Orphan:
 		return true, r.label(ctx, action.Live, nil)
 	case plan.Delete:
-		if err := r.lookInto(ctx, action); err != nil || action.Verb != plan.Delete {
+		if reason, err := r.lastLook(ctx, action); err != nil || reason != "" {
+			if err == nil {
+				r.spare(action, plan.Keep, reason)
+			}
 			return true, err
 		}
 		if err := r.protectClaims(ctx, w, action); err != nil {
@@ -133,45 +153,10 @@ func (r *Run) keep(action *plan.Action) {
 	r.Ledger.Amend(action.ID, func(entry *record.Entry) { entry.Kept = true })
 }
 
-// lookInto spares a namespace or CRD in which someone has put an object since the plan was made.
-func (r *Run) lookInto(ctx context.Context, action *plan.Action) error {
-	kind := action.GroupKind()
-	if kind != kinds.Namespace && kind != kinds.CRD || action.Live.GetDeletionTimestamp() != nil {
-		return nil
-	}
-	discover := r.Client.Discover
-	if kind == kinds.Namespace {
-		discover = r.Client.Rediscover
-	}
-	catalog, err := discover(ctx)
-	if err != nil {
-		return err
-	}
-	contents := observe.New(r.Client, catalog, r.Installation).Contents(ctx, action.Live, r.ownGroups())
-	r.mu.Lock()
-	reason := plan.Arrivals(action, contents, r.spared...)
-	r.mu.Unlock()
-	if reason != "" {
-		r.spare(action, plan.Keep, reason)
-	}
-	return ctx.Err()
-}
-
 // spare turns a deletion into a milder action.
 func (r *Run) spare(action *plan.Action, verb plan.Verb, reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	action.Verb, action.Reason = verb, reason
 	r.spared = append(r.spared, action.Live.GetUID())
-}
-
-// ownGroups returns the API groups of the APIServices that this run removes.
-func (r *Run) ownGroups() []string {
-	var groups []string
-	for _, action := range r.actions(func(action *plan.Action) bool { return action.GroupKind() == kinds.APIService && action.Live != nil }) {
-		if version, ok := objects.Serves(action.Live); ok {
-			groups = append(groups, version.Group)
-		}
-	}
-	return groups
 }

@@ -39,7 +39,7 @@ func (p *Printer) failure(result *outcome.Result) []string {
 	var skipped []string
 	for _, component := range result.Components {
 		if component.Status == outcome.Skipped && result.Command == "deinit" {
-			skipped = append(skipped, fmt.Sprintf("%s (needed by %s)", component.Name, component.Needs))
+			skipped = append(skipped, fmt.Sprintf("%s (goes after %s)", component.Name, component.Needs))
 		} else if component.Status == outcome.Skipped {
 			skipped = append(skipped, fmt.Sprintf("%s (needs %s)", component.Name, component.Needs))
 		}
@@ -80,7 +80,7 @@ func advice(result *outcome.Result) []string {
 		return nil
 	case result.Status == outcome.Refused:
 		return []string{"  nothing was changed"}
-	case result.Command == "init" && result.Summary[plan.Delete] == 0 && !slices.ContainsFunc(result.Errors, isPrune):
+	case result.Command == "init" && result.Summary[plan.Delete]+result.Summary[plan.Replace] == 0 && !slices.ContainsFunc(result.Errors, isPrune):
 		return []string{"  nothing was removed; to go on: " + result.Resume}
 	}
 	return []string{"  to go on: " + result.Resume}

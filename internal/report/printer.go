@@ -2,9 +2,11 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"sync"
+	"syscall"
 
 	"example.com/installer/internal/changes"
 	"example.com/installer/internal/outcome"
@@ -35,6 +37,17 @@ func New(stdout, stderr io.Writer, masker *redact.Masker, options Options) *Prin
 		Options: options, out: newStream(stdout, options.Color), err: newStream(stderr, options.Color),
 		masker: masker, steps: map[outcome.Step]*progress{},
 	}
+}
+
+// Undelivered returns why the result could not be written, unless its reader has merely lost interest. p may be nil.
+func (p *Printer) Undelivered() error {
+	if p == nil {
+		return nil
+	}
+	if out, ok := p.out.writer.(*watched); ok && !errors.Is(out.err, syscall.EPIPE) {
+		return out.err
+	}
+	return nil
 }
 
 // safe returns text that may come from the input or the cluster as it can be shown.

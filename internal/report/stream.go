@@ -41,8 +41,22 @@ type stream struct {
 	colored  bool
 }
 
+// watched remembers the first write that failed.
+type watched struct {
+	io.Writer
+	err error
+}
+
+func (w *watched) Write(data []byte) (int, error) {
+	n, err := w.Writer.Write(data)
+	if w.err == nil {
+		w.err = err
+	}
+	return n, err
+}
+
 func newStream(writer io.Writer, color Color) stream {
-	s := stream{writer: writer}
+	s := stream{writer: &watched{Writer: writer}}
 	if file, ok := writer.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		s.terminal = file
 	}

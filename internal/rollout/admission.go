@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,9 +13,11 @@ import (
 	"example.com/installer/internal/kinds"
 	"example.com/installer/internal/marks"
 	"example.com/installer/internal/objects"
+	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/parallel"
 	"example.com/installer/internal/plan"
 	"example.com/installer/manifests"
+	"example.com/installer/waiter"
 )
 
 // opened returns an action's object as it is first applied: with the webhooks that the plan opens set to fail open,
@@ -94,18 +97,7 @@ func (c *Component) Admit(ctx context.Context) error {
 }
 
 func (c *Component) admit(ctx context.Context, hooks []*plan.Action) error {
-	var gated []*unstructured.Unstructured
-	for _, hook := range hooks {
-		if live, _ := c.live(hook); !c.run.NoWait && hook.Ready != "true" {
-			gated = append(gated, live)
-		}
-	}
-	if len(gated) > 0 {
-		if err := c.waiter().WaitForWebhooks(ctx, gated...); err != nil {
-			return err
-		}
-	}
-	if err := parallel.Each(ctx, hooks, func(hook *plan.Action) error { return c.close(ctx, hook) }); err != nil {
+	if err := parallel.Each(ctx, hooks, func(hook *plan.Action) error { return c.admitOne(ctx, hook) }); err != nil {
 		return err
 	}
 	c.admitted = append(c.admitted, hooks...)
@@ -115,6 +107,41 @@ func (c *Component) admit(ctx context.Context, hooks []*plan.Action) error {
 		return action.Phase == manifests.PhaseAdmission && len(action.HeldBy) > 0 && c.run.Selected(action) && !written && !waiting
 	})
 	return c.applyInOrder(ctx, released)
+}
+
+func (c *Component) admitOne(ctx context.Context, hook *plan.Action) error {
+	live, _ := c.live(hook)
+	w := c.waiter()
+	w.SetTimeout(cmp.Or(hook.Object.Timeout, c.spec.Timeout, c.run.Timeout))
+	if !c.run.NoWait && hook.Ready != "true" {
+		if err := w.WaitForWebhooks(ctx, live); err != nil {
+			return err
+		}
+	} else if isOpen(live) {
+		if err := c.awaitPods(ctx, hook.Blocks); err != nil {
+			return &outcome.Context{Err: err, Hint: hook.ID.String() + " stays open: closed, it would keep that pod out for ever"}
+		}
+	}
+	return c.close(ctx, hook)
+}
+
+// hasPod holds once a workload's controller has got a pod past admission, ready or not.
+const hasPod = `self.kind == "Pod" || has(self.status.replicas) && self.status.replicas > 0 ||
+	has(self.status.currentNumberScheduled) && self.status.currentNumberScheduled > 0`
+
+// awaitPods is the least that even a run without gates waits for, before it closes a webhook on its own backend.
+func (c *Component) awaitPods(ctx context.Context, workloads []*plan.Action) error {
+	var targets []waiter.Target
+	for _, workload := range workloads {
+		rule, err := waiter.CompileRule(hasPod)
+		if err != nil {
+			return err
+		}
+		if live, _ := c.live(workload); live != nil {
+			targets = append(targets, waiter.Target{Object: live, Ready: rule})
+		}
+	}
+	return c.waiter().WaitForObjects(ctx, targets...)
 }
 
 func (c *Component) close(ctx context.Context, hook *plan.Action) error {

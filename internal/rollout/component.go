@@ -128,6 +128,9 @@ func (c *Component) applyOne(ctx context.Context, action *plan.Action) error {
 	}
 	if len(action.Open) > 0 {
 		c.run.Journal.Notef(c.step, "%s lets requests pass until its backend is up", action.ID)
+		for _, held := range filter(c.actions, func(other *plan.Action) bool { return slices.Contains(other.HeldBy, action) }) {
+			c.run.Journal.Notef(c.step, "%s waits until that is closed", held.ID)
+		}
 	}
 	change.Step = c.step
 	c.run.Journal.Add(change)
@@ -135,7 +138,7 @@ func (c *Component) applyOne(ctx context.Context, action *plan.Action) error {
 }
 
 func (c *Component) write(ctx context.Context, action *plan.Action, object *unstructured.Unstructured) (write.Result, error) {
-	writer := write.Writer{Client: c.run.Client, Waiter: c.waiter(), Installation: c.run.Input.Name, Adopt: c.run.Adopt}
+	writer := write.Writer{Client: c.run.Client, Waiter: c.waiter(), Ledger: c.run.Ledger, Installation: c.run.Input.Name, Adopt: c.run.Adopt}
 	result, err := writer.Write(ctx, action, object)
 	if err != nil {
 		return result, err
@@ -198,8 +201,12 @@ func (c *Component) Finish(ctx context.Context) error {
 // WarnOfLooseEnds tells what a run that failed, or had only some phases, has left undone.
 func (c *Component) WarnOfLooseEnds(succeeded bool) {
 	for _, action := range c.actions {
-		if live, _ := c.live(action); isOpen(live) {
+		live, written := c.live(action)
+		if isOpen(live) {
 			c.run.Journal.Warnf("%s lets all requests pass until the admission phase has run", action.ID)
+		}
+		if !written && slices.ContainsFunc(action.HeldBy, func(hook *plan.Action) bool { live, _ := c.live(hook); return isOpen(live) }) {
+			c.run.Journal.Warnf("%s is not applied until %s is closed, unless you give it a `phase`", action.ID, action.HeldBy[0].ID)
 		}
 	}
 	for _, action := range c.moved {

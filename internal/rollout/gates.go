@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -78,6 +79,10 @@ func (c *Component) missingFor(ctx context.Context, action *plan.Action) (*manif
 		if use.Optional || provided != nil && provided.Component == c.spec.Name && c.run.Input.Rank(provided.Phase) <= c.run.Input.Rank(c.step.Phase) {
 			continue
 		}
+		// The phase that the user chose is an order to keep, unless the input itself makes that impossible.
+		if action.Object.Pinned && (provided == nil || provided.Component != c.spec.Name) {
+			continue
+		}
 		resource, err := c.run.Client.Resource(ctx, use.GroupKind().WithVersion("v1"))
 		if err != nil {
 			return nil, err
@@ -112,10 +117,25 @@ func (c *Component) gate(ctx context.Context, actions []*plan.Action) error {
 		targets = append(targets, target)
 	}
 	err := c.waiter().WaitForObjects(ctx, targets...)
-	if failure, ok := errors.AsType[*waiter.Error](err); ok && failure.After > 0 && c.hasLaterObjects() {
-		return &outcome.Context{Err: err, Hint: phaseHint}
+	if failure, ok := errors.AsType[*waiter.Error](err); ok && failure.After > 0 {
+		return &outcome.Context{Err: err, Hint: c.hint(failure)}
 	}
 	return err
+}
+
+func (c *Component) hint(failure *waiter.Error) string {
+	for _, hook := range c.hooks() {
+		live, _ := c.live(hook)
+		if !isOpen(live) && slices.ContainsFunc(failure.Pending, func(pending waiter.Pending) bool {
+			return slices.ContainsFunc(hook.Blocks, func(backend *plan.Action) bool { return backend.ID == pending.Object })
+		}) {
+			return fmt.Sprintf("if %s keeps its own backend's pods out, delete it: the next run registers it open", hook.ID)
+		}
+	}
+	if c.hasLaterObjects() {
+		return phaseHint
+	}
+	return ""
 }
 
 // hasLaterObjects reports whether a later phase makes anything that the current one might be waiting for.

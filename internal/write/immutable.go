@@ -79,7 +79,7 @@ func (j *job) allowReplacement(ctx context.Context, changed []string) error {
 	}
 	names := strings.Join(changed, " and ")
 	switch {
-	case kind == kinds.Claim, kind == kinds.Volume, kind == kinds.Namespace, kind == kinds.CRD, j.action.Generated:
+	case j.action.HoldsData():
 		return fmt.Errorf("%s cannot be changed, and the object is never replaced, since that would lose data", names)
 	case j.action.Shared:
 		return fmt.Errorf("%s cannot be changed, and a shared object is never replaced", names)

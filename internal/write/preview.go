@@ -10,16 +10,15 @@ import (
 	"example.com/installer/manifests"
 )
 
-// Preview returns what Write would do, and stores nothing. It asks the server unless unservable is set,
-// which says that the object depends on a CRD that this run has yet to change.
-func (w Writer) Preview(ctx context.Context, action *plan.Action, unservable bool) (Result, error) {
+// Preview returns what Write would do, and stores nothing. It asks the server wherever that can tell.
+func (w Writer) Preview(ctx context.Context, action *plan.Action) (Result, error) {
 	j := w.job(action, action.Object.Unstructured)
 	j.options.DryRun = true
 	var err error
 	switch {
 	case j.live == nil:
 		j.live = j.object
-	case action.Verb == plan.Replace || unservable:
+	case action.Verb == plan.Replace || action.NewSchema:
 		err = j.estimate()
 	default:
 		err = j.rehearse(ctx)

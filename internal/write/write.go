@@ -24,6 +24,7 @@ import (
 type Writer struct {
 	Client       *kubeclient.Client
 	Waiter       *waiter.Waiter // for what has to go first
+	Ledger       *record.Ledger // for what a replacement must not lose
 	Installation string
 	// Adopt allows taking over an object that could not be seen when the plan was made.
 	Adopt bool
@@ -41,14 +42,11 @@ type Result struct {
 // Write applies an action's object, or what stands in for it for now.
 func (w Writer) Write(ctx context.Context, action *plan.Action, object *unstructured.Unstructured) (Result, error) {
 	j := w.job(action, object)
-	run := j.run
-	if kinds.IsBinding(action.GroupKind()) {
-		run = j.bind
-	}
-	if err := run(ctx); err != nil {
+	if err := j.runPatiently(ctx); err != nil {
 		return Result{}, j.explain(err)
 	}
-	entry := action.Entry
+	entry := action.Recorded()
+	entry.Carried = nil
 	entry.Adopted = j.change.Action == plan.Adopt || entry.Adopted && entry.UID == j.live.GetUID()
 	entry.Finished = entry.Finished && entry.UID == j.live.GetUID()
 	entry.UID, entry.Applied = j.live.GetUID(), fields.Fingerprint(j.live, j.options.Manager, entry.Yielded)
@@ -61,13 +59,18 @@ type job struct {
 	action  *plan.Action
 	object  *unstructured.Unstructured
 	live    *unstructured.Unstructured // the latest that we know
+	carried map[string]any             // from a predecessor, by pointer
 	options kubeclient.WriteOptions
 	change  outcome.Change
 }
 
 func (w Writer) job(action *plan.Action, object *unstructured.Unstructured) *job {
+	if action.Adopted && action.HoldsData() && !action.Shared {
+		object = object.DeepCopy()
+		marks.Annotate(object, marks.Adopted, "true")
+	}
 	return &job{
-		Writer: w, action: action, object: object, live: action.Live, change: outcome.ChangeOf(action),
+		Writer: w, action: action, object: object, live: action.Live, carried: action.Carried, change: outcome.ChangeOf(action),
 		options: kubeclient.WriteOptions{Manager: plan.Manager(w.Installation, action.Entry)},
 	}
 }
@@ -78,11 +81,14 @@ func (j *job) run(ctx context.Context) error {
 	}
 	switch j.change.Action {
 	case plan.Create:
-		return j.create(ctx, j.object)
+		return j.create(ctx)
 	case plan.Replace:
 		return j.replace(ctx)
 	}
 	if err := j.takeOverClientSideFields(ctx); err != nil {
+		return err
+	}
+	if err := j.handOverScale(ctx); err != nil { // a killed replacement may not have
 		return err
 	}
 	err := j.update(ctx)
@@ -125,17 +131,18 @@ func (j *job) refresh(ctx context.Context) error {
 	})
 }
 
-func (j *job) create(ctx context.Context, object *unstructured.Unstructured) error {
+func (j *job) create(ctx context.Context) error {
 	if err := j.clearStrays(ctx); err != nil {
 		return err
 	}
 	options := j.options
 	options.Force = true
-	stored, err := j.Client.Apply(ctx, object, options)
-	if err == nil {
-		j.live = stored
+	stored, err := j.Client.Apply(ctx, j.successor(), options)
+	if err != nil {
+		return err
 	}
-	return err
+	j.live = stored
+	return j.handOverScale(ctx)
 }
 
 // update applies without force first, which is how the server tells whose fields the input overrides.
