@@ -54,6 +54,9 @@ func (v ValueFlags) Read(origins map[string]source.Position) (map[string]any, er
 // CheckValues refuses the top-level values that the file does not declare, each at its origin.
 func (f *File) CheckValues(values map[string]any, origins map[string]source.Position) error {
 	var declared map[string]any
+	if f.root == nil {
+		return nil // plain manifests: Resolve says that they take no values
+	}
 	if n := f.root.get("values"); n != nil {
 		declared, _ = n.asValues().(map[string]any)
 	}

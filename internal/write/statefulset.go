@@ -19,9 +19,11 @@ import (
 	"example.com/installer/kubeclient"
 )
 
-// statefulSets returns the live StatefulSet and the wanted one. The server has just read both, so they convert.
+// statefulSets returns the live StatefulSet and the wanted one; an empty one for either that is absent or malformed.
 func (j *job) statefulSets() (live, wanted *appsv1.StatefulSet) {
-	live, _ = objects.As[appsv1.StatefulSet](j.live)
+	if j.live != nil {
+		live, _ = objects.As[appsv1.StatefulSet](j.live)
+	}
 	wanted, _ = objects.As[appsv1.StatefulSet](j.object)
 	return cmp.Or(live, &appsv1.StatefulSet{}), cmp.Or(wanted, &appsv1.StatefulSet{})
 }

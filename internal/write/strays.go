@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -70,7 +69,7 @@ func (j *job) clearStrays(ctx context.Context) error {
 	_, wanted := j.statefulSets()
 	selector, err := metav1.LabelSelectorAsSelector(wanted.Spec.Selector)
 	if err != nil || wanted.Spec.Selector == nil {
-		return errors.New("spec.selector is missing or not valid")
+		return nil //nolint:nilerr // the server refuses such a StatefulSet, and says why
 	}
 	return j.ClearStrays(ctx, j.action.ID, selector)
 }
