@@ -110,7 +110,7 @@ func TestACRDIsNeitherDowngradedNorRobbedOfAStoredVersion(t *testing.T) {
 			w := worldWith(crdID)
 			fields.Set(w.objects[crdID].Object, "/status/storedVersions", []any{"v1"})
 			input := build(t, t.TempDir(), "version: 2.0.0", []string{widgetCRD(c.versions...)})
-			planned := plan.Init(input, &record.Record{Name: us, CRDVersion: c.crdsOf}, w.observe(),
+			planned := plan.Init(input, &record.Record{Name: us, Objects: []record.Entry{{ID: crdID, Since: c.crdsOf}}}, w.observe(),
 				plan.Options{Selected: func(*plan.Action) bool { return !c.unselected }})
 			requireRefusal(t, planned, c.refusal)
 			require.Equal(t, c.verb, actionFor(t, planned, crdID.Kind, crdID.Name).Verb)
@@ -120,6 +120,6 @@ func TestACRDIsNeitherDowngradedNorRobbedOfAStoredVersion(t *testing.T) {
 
 func TestADowngradeStillCreatesAMissingCRD(t *testing.T) {
 	input := build(t, t.TempDir(), "version: 1.0.0", []string{widgetCRD("v1")})
-	planned := plan.Init(input, &record.Record{Name: us, CRDVersion: "2.0.0"}, &plan.Live{}, plan.Options{Selected: everything})
+	planned := plan.Init(input, &record.Record{Name: us, Version: "2.0.0"}, &plan.Live{}, plan.Options{Selected: everything})
 	require.Equal(t, plan.Create, actionFor(t, planned, crdID.Kind, crdID.Name).Verb)
 }

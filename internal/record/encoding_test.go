@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -59,14 +60,16 @@ func orNil[S ~[]E, E any](list S) S {
 
 // drawRecord fills every field. An empty list or map is stored as an absent one.
 func drawRecord(t *rapid.T) *Record {
+	values := rapid.MapOfN(rapid.String(), jsonValue(2), 1, 5)
+	entries := rapid.MakeCustom[Entry](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{reflect.TypeFor[map[string]any](): values.AsAny()}})
 	record := &Record{
 		Name: "demo", State: rapid.Make[State]().Draw(t, "state"), Error: rapid.String().Draw(t, "error"),
 		Updated: time.Unix(rapid.Int64Range(0, 1<<33).Draw(t, "updated"), 0).UTC(),
-		Version: rapid.String().Draw(t, "version"), Completed: rapid.String().Draw(t, "completed"), CRDVersion: rapid.String().Draw(t, "crds"),
+		Version: rapid.String().Draw(t, "version"), Completed: rapid.String().Draw(t, "completed"),
 		Namespace: rapid.String().Draw(t, "namespace"), NamespaceChosen: rapid.Bool().Draw(t, "chosen"),
-		Values:     rapid.MapOfN(rapid.String(), jsonValue(2), 1, 5).Draw(t, "values"),
+		Values:     values.Draw(t, "values"),
 		Components: orNil(rapid.SliceOfN(rapid.Make[Component](), 0, 3).Draw(t, "components")),
-		Objects:    orNil(rapid.SliceOfN(rapid.Make[Entry](), 0, 5).Draw(t, "objects")),
+		Objects:    orNil(rapid.SliceOfN(entries, 0, 5).Draw(t, "objects")),
 	}
 	for i := range record.Components {
 		record.Components[i].Needs = orNil(record.Components[i].Needs)

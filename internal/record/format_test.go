@@ -17,6 +17,7 @@ import (
 
 // The file is the Secret that the first version of the installer left in a cluster, less the metadata that the server
 // sets. It is never regenerated: every later version must read it. A new format gets a folder of its own beside it.
+// Its key crdVersion is no longer used, and stands for any that a reader does not know.
 func TestARecordOfFormat1IsRead(t *testing.T) {
 	text, err := os.ReadFile("testdata/format-1/installer.fixture.json")
 	require.NoError(t, err)
@@ -28,7 +29,7 @@ func TestARecordOfFormat1IsRead(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, &Record{
 		Name: "fixture", State: Installed, Updated: time.Date(2026, 12, 25, 13, 25, 28, 0, time.UTC),
-		Version: "1.4.0", Completed: "1.4.0", CRDVersion: "1.4.0", Namespace: "fixture", NamespaceChosen: true,
+		Version: "1.4.0", Completed: "1.4.0", Namespace: "fixture", NamespaceChosen: true,
 		Values:     map[string]any{"account": int64(9007199254740993), "legacy": false, "region": "Zürich"},
 		Components: []Component{{Name: "base"}, {Name: "app", Needs: []string{"base"}}, {Name: "legacy"}},
 		Objects: []Entry{
@@ -102,12 +103,12 @@ func TestNoStoredKeyIsRenamedOrRemoved(t *testing.T) {
 	keys := map[string]string{}
 	collectKeys(reflect.TypeFor[Record](), "", keys)
 	for kind, paths := range map[string]string{
-		"string": `name state error version completed crdVersion namespace components.name
+		"string": `name state error version completed namespace components.name
 			objects.group objects.kind objects.namespace objects.name objects.version objects.component objects.phase
-			objects.uid objects.input objects.applied objects.ready`,
+			objects.uid objects.input objects.applied objects.ready objects.since`,
 		"bool":   `namespaceChosen objects.keep objects.shared objects.adopted objects.generated objects.ca objects.finished objects.kept`,
 		"slice":  `components components.needs objects objects.yielded objects.guards objects.claims.prefixes objects.claims.foreign`,
-		"map":    `values objects.claims.labels`,
+		"map":    `values objects.carried objects.claims.labels`,
 		"struct": `updated`,
 	} {
 		for path := range strings.FieldsSeq(paths) {
