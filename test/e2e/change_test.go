@@ -79,7 +79,7 @@ func TestAnInvalidSuccessorNeverCostsTheOldObject(t *testing.T) {
 	s.exits(1, "init", "--no-wait").says("Deployment", "containerPort")
 	job.container = invalid
 	s.app([]string{idleDeployment("old", ""), job.job()}, replacesAll)
-	s.exits(1, "init", "--no-wait").says("Job", "containerPort")
+	s.refuses("init", "--no-wait").says("Job", "containerPort")
 	s.requireNoDeletions()
 }
 
@@ -160,7 +160,7 @@ func TestAStatefulSetReplacedForItsSelectorComesUpWithItsData(t *testing.T) {
 	s.storeData("db")
 
 	s.app([]string{strings.ReplaceAll(set, "app: db", "app: renamed")}, replacesAll)
-	s.ok("init", "--timeout", "90s")
+	s.ok("init")
 	s.requireData("renamed")
 }
 

@@ -292,7 +292,8 @@ spec: {group: api.@NAME@.example.com, version: v1, groupPriorityMinimum: 1000, v
 
 	s.purgeWholly()
 	s.requireDeletedInOrder("widgets/first", "validatingwebhookconfigurations/@NAME@", "deployments/hook", "services/hook",
-		"secrets/tls", "serviceaccounts/operator", "customresourcedefinitions/"+widgets)
+		"serviceaccounts/operator", "customresourcedefinitions/"+widgets)
+	s.requireDeletedInOrder("deployments/hook", "secrets/tls")
 	s.requireDeletedInOrder("apiservices/v1.api.@NAME@.example.com", "deployments/api", "services/api")
 }
 
