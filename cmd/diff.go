@@ -1,7 +1,11 @@
 package cmd
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
+
+	"example.com/installer/internal/outcome"
 )
 
 // The exit codes of diff are those of kubectl diff.
@@ -33,11 +37,15 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 after an
 		}
 		err = i.Diff(i.ctx, *options)
 		result := i.result(err)
+		differs := slices.ContainsFunc(result.Objects, outcome.Change.Differs)
+		if err == nil {
+			result.Differs = &differs
+		}
 		i.printer.Diff(result)
 		switch {
 		case err != nil:
 			return exit(exitDiffError)
-		case result.Differs():
+		case differs:
 			return exit(exitDifferent)
 		}
 		return nil

@@ -30,10 +30,19 @@ type WriteOptions struct {
 // Apply is a server-side apply with strict field validation. It returns the object as stored.
 // If object has a resource version or UID and that is stale, the conflict is returned for the caller to read afresh.
 func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
-	return c.write(ctx, object, options, func(resource Resource) *rest.Request {
-		return c.request(http.MethodPatch, resource, object.GetNamespace(), object.GetName()).
-			SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", strconv.FormatBool(options.Force))
-	})
+	for {
+		stored, err := c.write(ctx, object, options, func(resource Resource) *rest.Request {
+			return c.request(http.MethodPatch, resource, object.GetNamespace(), object.GetName()).
+				SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", strconv.FormatBool(options.Force))
+		})
+		lost := lostVersion(err)
+		if lost == "" || lost == object.GetAPIVersion() || options.DryRun {
+			return stored, err
+		}
+		if moved, failure := c.migrateManagers(ctx, object, lost); failure != nil || !moved {
+			return nil, errors.Join(err, failure)
+		}
+	}
 }
 
 // Create makes an object that must not exist yet.

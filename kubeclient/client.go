@@ -37,12 +37,11 @@ type Options struct {
 
 // Client is a connection to one cluster. It is safe for concurrent use.
 type Client struct {
-	config  *rest.Config
-	typed   kubernetes.Interface
-	dynamic dynamic.Interface
-	raw     rest.Interface
-	retry   Retry
-	slots   chan struct{}
+	config *rest.Config
+	typed  kubernetes.Interface
+	raw    rest.Interface
+	retry  Retry
+	slots  chan struct{}
 
 	discovery  discoveryCache
 	fence      atomic.Pointer[Fence]
@@ -68,7 +67,6 @@ func Connect(config *rest.Config, options Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	c.dynamic = dynamic.New(c.raw)
 	return c, nil
 }
 
@@ -77,9 +75,6 @@ func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
 // Typed returns the clients of the built-in kinds. Call them inside Try.
 func (c *Client) Typed() kubernetes.Interface { return c.typed }
-
-// Dynamic returns the client of all kinds. Call it inside Try.
-func (c *Client) Dynamic() dynamic.Interface { return c.dynamic }
 
 // Try is TryRunCommand with the client's settings. It also retries a 403 from an API server that is starting,
 // which refuses everything until it has read its roles. After a lost connection it waits at the fence,

@@ -55,7 +55,7 @@ func IsTemporary(err error) bool {
 		return isLostConnection(err)
 	}
 	switch code := status.Status().Code; {
-	case isDenial(err), IsSchemaViolation(err):
+	case isDenial(err), IsSchemaViolation(err), NeedsMigration(err):
 		return false
 	case code == http.StatusConflict:
 		return apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)

@@ -34,9 +34,6 @@ func TestAClosedFenceStopsEveryWriteAndNothingElse(t *testing.T) {
 		"typed": func(ctx context.Context) error {
 			return s.Typed().CoreV1().ConfigMaps(s.namespace).Delete(ctx, "settings", metav1.DeleteOptions{})
 		},
-		"dynamic": func(ctx context.Context) error {
-			return s.Dynamic().Resource(s.configMaps().GroupVersionResource).Namespace(s.namespace).Delete(ctx, "settings", metav1.DeleteOptions{})
-		},
 	} {
 		require.ErrorIs(t, s.Try(ctx, write), io.EOF, name)
 	}

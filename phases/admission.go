@@ -3,6 +3,7 @@ package phases
 import (
 	"context"
 
+	"example.com/installer/internal/work"
 	"example.com/installer/manifests"
 )
 
@@ -17,7 +18,7 @@ the webhooks that were registered open, and applies the workloads that they matc
 	undo:    each,
 }
 
-func admit(ctx context.Context, component Component) error {
+func admit(ctx context.Context, component work.Component) error {
 	if err := component.Admit(ctx); err != nil {
 		return err
 	}

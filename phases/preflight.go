@@ -1,6 +1,9 @@
 package phases
 
-import "example.com/installer/manifests"
+import (
+	"example.com/installer/internal/work"
+	"example.com/installer/manifests"
+)
 
 var preflight = phase{
 	name:  manifests.PhasePreflight,
@@ -9,5 +12,5 @@ var preflight = phase{
 that every field is known, and that the user may do all that the run would.
 Reports all problems together.`,
 	scope: check,
-	once:  Installation.Preflight,
+	once:  work.Installation.Preflight,
 }

@@ -1,6 +1,9 @@
 package phases
 
-import "example.com/installer/manifests"
+import (
+	"example.com/installer/internal/work"
+	"example.com/installer/manifests"
+)
 
 var prune = phase{
 	name:  manifests.PhasePrune,
@@ -8,5 +11,5 @@ var prune = phase{
 	long: `Removes the recorded objects that are no longer in the input, and waits until they are gone.
 Whatever may hold data is kept, and listed.`,
 	scope: after,
-	once:  Installation.Prune,
+	once:  work.Installation.Prune,
 }

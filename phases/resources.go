@@ -3,6 +3,7 @@ package phases
 import (
 	"context"
 
+	"example.com/installer/internal/work"
 	"example.com/installer/manifests"
 )
 
@@ -17,7 +18,7 @@ for every custom resource and claim, for gates that moved here, and for the wait
 	undo:    each,
 }
 
-func applyAndFinish(ctx context.Context, component Component) error {
+func applyAndFinish(ctx context.Context, component work.Component) error {
 	if err := component.Apply(ctx); err != nil {
 		return err
 	}

@@ -6,32 +6,33 @@ import (
 
 	"k8s.io/kubernetes/cmd/kubeadm/app/cmd/phases/workflow"
 
+	"example.com/installer/internal/work"
 	"example.com/installer/manifests"
 )
 
 // Check runs the phases that come before any write.
-func (s Selection) Check(ctx context.Context, installation Installation) error {
+func (s Selection) Check(ctx context.Context, installation work.Installation) error {
 	return s.runOnce(ctx, check, installation)
 }
 
 // Begin runs the phases that come before the components.
-func (s Selection) Begin(ctx context.Context, installation Installation) error {
+func (s Selection) Begin(ctx context.Context, installation work.Installation) error {
 	return s.runOnce(ctx, before, installation)
 }
 
 // Install takes a component through its phases, and stops at the first that fails.
-func (s Selection) Install(ctx context.Context, component Component) error {
+func (s Selection) Install(ctx context.Context, component work.Component) error {
 	return s.run(table, func(p phase) bool { return p.each != nil }, func(p phase) error {
 		return component.Enter(p.name, func() error { return p.each(ctx, component) })
 	})
 }
 
 // End runs the phases that come after all components have succeeded.
-func (s Selection) End(ctx context.Context, installation Installation) error {
+func (s Selection) End(ctx context.Context, installation work.Installation) error {
 	return s.runOnce(ctx, after, installation)
 }
 
-func (s Selection) runOnce(ctx context.Context, when scope, installation Installation) error {
+func (s Selection) runOnce(ctx context.Context, when scope, installation work.Installation) error {
 	return s.run(table, func(p phase) bool { return p.scope == when && p.once != nil }, func(p phase) error {
 		return p.once(installation, ctx)
 	})
@@ -51,7 +52,7 @@ func runBackwards(when scope, undo func(manifests.Phase) error) error {
 
 // run builds a Runner of its own each time, since one keeps state and cannot be shared.
 // It returns a phase's error as it is, without the Runner's wrapping.
-func (s Selection) run(list []phase, applies func(phase) bool, work func(phase) error) error {
+func (s Selection) run(list []phase, applies func(phase) bool, do func(phase) error) error {
 	var failure error
 	runner := workflow.NewRunner()
 	runner.Options.SkipPhases = s.Skip
@@ -62,7 +63,7 @@ func (s Selection) run(list []phase, applies func(phase) bool, work func(phase) 
 		step := p.declaration()
 		step.RunIf = func(workflow.RunData) (bool, error) { return applies(p), nil }
 		step.Run = func(workflow.RunData) error {
-			failure = work(p)
+			failure = do(p)
 			return failure
 		}
 		runner.AppendPhase(step)

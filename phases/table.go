@@ -4,6 +4,7 @@ package phases
 import (
 	"context"
 
+	"example.com/installer/internal/work"
 	"example.com/installer/manifests"
 )
 
@@ -33,8 +34,8 @@ type phase struct {
 	long  string
 	scope scope
 	// Of these two, the one that fits the scope is set. With neither, no input gives the phase anything to do.
-	once func(Installation, context.Context) error
-	each func(context.Context, Component) error
+	once func(work.Installation, context.Context) error
+	each func(context.Context, work.Component) error
 	// objects is set if objects can be put in the phase.
 	objects bool
 	// undo is when the phase's objects are removed.
@@ -52,26 +53,7 @@ const (
 	after        // once, after all components
 )
 
-// Installation does the work of the phases that run once.
-type Installation interface {
-	Preflight(context.Context) error
-	Prune(context.Context) error
-}
-
-// Component does the work of the phases that each component passes through.
-type Component interface {
-	// Enter calls work with the phase as the current one.
-	Enter(phase manifests.Phase, work func() error) error
-	// Apply writes the objects of the current phase, and Await is their gate.
-	Apply(context.Context) error
-	Await(context.Context) error
-	// Admit waits for the backends of webhooks, and closes those that were registered open.
-	Admit(context.Context) error
-	// Finish waits for all that was left for the end.
-	Finish(context.Context) error
-}
-
-func applyAndAwait(ctx context.Context, component Component) error {
+func applyAndAwait(ctx context.Context, component work.Component) error {
 	if err := component.Apply(ctx); err != nil {
 		return err
 	}

@@ -150,7 +150,7 @@ func (t *tally) end(component string, err error) (ok bool) {
 
 func (t *tally) skip(component, need string) {
 	if !t.quiet {
-		t.journal.Add(outcome.Component{Name: component, Status: outcome.Skipped, Needs: need})
+		t.journal.Add(outcome.Component{Name: component, Status: outcome.Skipped, BlockedBy: need})
 	}
 }
 

@@ -17,8 +17,8 @@ type Listed struct {
 	// Error is why the last run failed, or why the record cannot be read.
 	Error   string    `json:"error,omitempty"`
 	Updated time.Time `json:"updated"`
-	Objects int       `json:"objects"`
-	Kept    int       `json:"kept"`
+	Objects int       `json:"objectCount"`
+	Kept    int       `json:"keptCount"`
 }
 
 // Unreadable is the state of an installation whose record cannot be read.
@@ -53,8 +53,8 @@ type ComponentHealth struct {
 // PhaseHealth is the state of the objects of one phase.
 type PhaseHealth struct {
 	Name     manifests.Phase `json:"name"`
-	Objects  int             `json:"objects"`
-	Healthy  int             `json:"healthy"`
+	Objects  int             `json:"objectCount"`
+	Healthy  int             `json:"healthyCount"`
 	Findings []Finding       `json:"findings"`
 }
 

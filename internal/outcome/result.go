@@ -34,6 +34,9 @@ type Result struct {
 	Status    Status  `json:"status"`
 	Seconds   float64 `json:"seconds"`
 
+	// Differs is set by diff alone.
+	Differs *bool `json:"differs,omitempty"`
+
 	Summary    map[plan.Verb]int `json:"summary"`
 	Components []Component       `json:"components"`
 	Objects    []Change          `json:"objects"`
@@ -48,9 +51,9 @@ type Component struct {
 	Name    string `json:"name"`
 	Cluster string `json:"cluster"`
 	Status  Status `json:"status"`
-	// Needs is, for a skipped component, the one that it was waiting for.
-	Needs  string  `json:"needs,omitempty"`
-	Phases []Phase `json:"phases"`
+	// BlockedBy is, for a skipped component, the one that it was waiting for.
+	BlockedBy string  `json:"blockedBy,omitempty"`
+	Phases    []Phase `json:"phases"`
 }
 
 // Phase is a phase that had something to do.
@@ -92,16 +95,6 @@ func ChangeOf(action *plan.Action) Change {
 		ID: action.ID, Step: Step{Component: action.Component, Phase: action.Phase}, Cluster: DefaultCluster,
 		Action: action.Verb, Reason: action.Reason,
 	}
-}
-
-// Differs reports whether a diff found anything.
-func (r *Result) Differs() bool {
-	for _, change := range r.Objects {
-		if change.Differs() {
-			return true
-		}
-	}
-	return false
 }
 
 // Differs reports whether a change that diff has looked into makes a difference to its object.

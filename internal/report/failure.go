@@ -39,9 +39,9 @@ func (p *Printer) failure(result *outcome.Result) []string {
 	var skipped []string
 	for _, component := range result.Components {
 		if component.Status == outcome.Skipped && result.Command == "deinit" {
-			skipped = append(skipped, fmt.Sprintf("%s (goes after %s)", component.Name, component.Needs))
+			skipped = append(skipped, fmt.Sprintf("%s (goes after %s)", component.Name, component.BlockedBy))
 		} else if component.Status == outcome.Skipped {
-			skipped = append(skipped, fmt.Sprintf("%s (needs %s)", component.Name, component.Needs))
+			skipped = append(skipped, fmt.Sprintf("%s (needs %s)", component.Name, component.BlockedBy))
 		}
 	}
 	if slices.Sort(skipped); len(skipped) > 0 {

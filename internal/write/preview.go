@@ -7,6 +7,7 @@ import (
 
 	"example.com/installer/internal/fields"
 	"example.com/installer/internal/plan"
+	"example.com/installer/kubeclient"
 	"example.com/installer/manifests"
 )
 
@@ -38,7 +39,7 @@ func (j *job) rehearse(ctx context.Context) error {
 		}
 		return j.estimate()
 	}
-	if apierrors.IsForbidden(err) && !j.mayPatch(ctx) { // a reader may still see a diff
+	if kubeclient.NeedsMigration(err) || apierrors.IsForbidden(err) && !j.mayPatch(ctx) { // a reader may still see a diff
 		return j.estimate()
 	}
 	if err != nil || !adopting {

@@ -144,7 +144,7 @@ $`), text.failureText())
 	require.Equal(t, []string{lastWords}, problem.Log)
 	statuses := map[string]string{}
 	for _, component := range failed.Components {
-		statuses[component.Name] = strings.TrimSpace(component.Status + " " + component.Needs)
+		statuses[component.Name] = strings.TrimSpace(component.Status + " " + component.BlockedBy)
 	}
 	require.Equal(t, map[string]string{"core": "failed", "dashboards": "skipped core", "other": "succeeded"}, statuses)
 

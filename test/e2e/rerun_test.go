@@ -149,7 +149,7 @@ func TestARunWhoseRetriesAreSpentFailsWithTheLastRealError(t *testing.T) {
 	}{
 		{faultproxy.TooManyRequests, faultproxy.ServerError, "Internal error occurred: injected fault", "too many requests"},
 		{faultproxy.ServerError, faultproxy.TooManyRequests, "too many requests", "Internal error"},
-		{faultproxy.ServerError, faultproxy.DropBefore, "EOF", "Internal error"},
+		{faultproxy.ServerError, faultproxy.DropBefore, "the connection was dropped", "Internal error"},
 	} {
 		t.Run(string(test.last), func(t *testing.T) {
 			s := newSite(t)

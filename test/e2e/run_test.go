@@ -111,8 +111,8 @@ type result struct {
 	Summary    map[string]int
 	Warnings   []string
 	Components []struct {
-		Name, Cluster, Status, Needs string
-		Phases                       []struct{ Name, Status string }
+		Name, Cluster, Status, BlockedBy string
+		Phases                           []struct{ Name, Status string }
 	}
 	Objects []struct {
 		Group, Kind, Namespace, Name, Component, Phase, Action, Reason string

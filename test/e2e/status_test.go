@@ -15,7 +15,7 @@ import (
 // listing is the JSON of one installation in list.
 type listing struct {
 	Name, Version, Namespace, RecordNamespace, State string
-	Objects, Kept                                    int
+	ObjectCount, KeptCount                           int
 }
 
 // healthReport is the JSON of status.
@@ -71,7 +71,7 @@ func TestStatusFindsWhatIsMissingOrDriftedByTheNameAlone(t *testing.T) {
 	require.Empty(t, s.looks(0, "status", "--name", s.name).says("✓ "+s.name+" 1.2.3: installed", "✓ first", "2 of 2").stderr.String())
 	health := s.looks(0, "status", "--name", s.name, "-o", "json").healthReport()
 	require.True(t, health.Healthy)
-	require.Equal(t, listing{Name: s.name, Version: "1.2.3", Namespace: s.name, RecordNamespace: "kube-system", State: "installed", Objects: 4}, health.listing)
+	require.Equal(t, listing{Name: s.name, Version: "1.2.3", Namespace: s.name, RecordNamespace: "kube-system", State: "installed", ObjectCount: 4}, health.listing)
 
 	s.kubectl("delete", "configmap/lost")
 	s.kubectl("patch", "configmap/edited", "-p", `{"data":{"a":"c"}}`)
@@ -148,8 +148,8 @@ func TestListShowsInstallationsWhereverTheirRecordsAre(t *testing.T) {
 	s.ok("init")
 	s.ok("init", "-f", "b.yaml", "--name", "@NAME@-b", "-n", s.name, "--record-namespace", s.name)
 
-	first := listing{Name: s.name, Version: "1.2.3", Namespace: s.name, RecordNamespace: "kube-system", State: "installed", Objects: 1}
-	second := listing{Name: s.name + "-b", Namespace: s.name, RecordNamespace: s.name, State: "installed", Objects: 2}
+	first := listing{Name: s.name, Version: "1.2.3", Namespace: s.name, RecordNamespace: "kube-system", State: "installed", ObjectCount: 1}
+	second := listing{Name: s.name + "-b", Namespace: s.name, RecordNamespace: s.name, State: "installed", ObjectCount: 2}
 	require.Subset(t, listed(), []listing{first, second})
 	require.Equal(t, []listing{second}, listed("--record-namespace="+s.name))
 	require.Regexp(t, s.expand(`(?m)^@NAME@ +1\.2\.3 +@NAME@ +installed +1 +0 `), s.looks(0, "list").stdout.String())
