@@ -111,10 +111,13 @@ func (c *Client) mayBeStarting() bool {
 	return outage != nil && time.Since(*outage) < startupGrace
 }
 
+// quietKey marks a context whose requests' warnings are of no use to the user.
+type quietKey struct{}
+
 type warnings func(string)
 
-func (warn warnings) HandleWarningHeaderWithContext(_ context.Context, code int, _, text string) {
-	if warn != nil && code == 299 && text != "" {
+func (warn warnings) HandleWarningHeaderWithContext(ctx context.Context, code int, _, text string) {
+	if warn != nil && code == 299 && text != "" && ctx.Value(quietKey{}) == nil {
 		warn(text)
 	}
 }

@@ -33,6 +33,9 @@ type ListOptions struct {
 
 // List returns the objects of a resource, reading them page by page.
 func (c *Client) List(ctx context.Context, resource Resource, options ListOptions) ([]*unstructured.Unstructured, error) {
+	if options.MetadataOnly {
+		ctx = context.WithValue(ctx, quietKey{}, true) // it may be a deprecated kind that the user never named
+	}
 	var objects []*unstructured.Unstructured
 	for next := ""; ; {
 		page, err := c.do(ctx, func() *rest.Request { return c.listRequest(resource, options, next) })

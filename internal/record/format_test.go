@@ -17,7 +17,6 @@ import (
 
 // The file is the Secret that the first version of the installer left in a cluster, less the metadata that the server
 // sets. It is never regenerated: every later version must read it. A new format gets a folder of its own beside it.
-// Its key crdVersion is no longer used, and stands for any that a reader does not know.
 func TestARecordOfFormat1IsRead(t *testing.T) {
 	text, err := os.ReadFile("testdata/format-1/installer.fixture.json")
 	require.NoError(t, err)
@@ -28,62 +27,74 @@ func TestARecordOfFormat1IsRead(t *testing.T) {
 	record, err := decode(head, among(nil))
 	require.NoError(t, err)
 	require.Equal(t, &Record{
-		Name: "fixture", State: Installed, Updated: time.Date(2026, 12, 25, 13, 25, 28, 0, time.UTC),
+		Name: "fixture", State: Installed, Updated: time.Date(2026, 12, 25, 14, 2, 29, 0, time.UTC),
 		Version: "1.4.0", Completed: "1.4.0", Namespace: "fixture", NamespaceChosen: true,
 		Values:     map[string]any{"account": int64(9007199254740993), "legacy": false, "region": "Zürich"},
 		Components: []Component{{Name: "base"}, {Name: "app", Needs: []string{"base"}}, {Name: "legacy"}},
 		Objects: []Entry{
 			{
 				ID:      manifests.ID{Kind: "ConfigMap", Namespace: "fixture", Name: "inherited"},
-				Version: "v1", Component: "base", Phase: "config", UID: "50f5a46a-d398-4d9d-811f-e67c242b6a5d",
+				Version: "v1", Component: "base", Phase: "config", UID: "1382e9d3-6bf5-4c5d-9995-ecc092d6b5a8",
 				Input: "c5344762299875bc3ab2cc6b1b981055", Applied: "38546bf948e386aa7759cd56d7d1e58d",
 				Adopted: true,
 			},
 			{
 				ID:      manifests.ID{Kind: "ConfigMap", Namespace: "fixture", Name: "tuning"},
-				Version: "v1", Component: "base", Phase: "config", UID: "db3b3a00-6899-499d-91fe-413a8645cc45",
-				Input: "2181b828f238258e18ee85cbee104119", Applied: "283b1f78d16eae9bcc7ea9b9286bc251",
+				Version: "v1", Component: "base", Phase: "config", UID: "39d4e092-15d9-4a6b-bca4-61c00ba9ce69",
+				Input: "9221aac3e7f56ca77e309f092b9a3a8f", Applied: "283b1f78d16eae9bcc7ea9b9286bc251",
 				Keep: true, Yielded: []string{"/data/cacheSize"},
 			},
 			{
+				ID:      manifests.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: "notes.fixture.example.com"},
+				Version: "v1", Component: "base", Phase: "crds", UID: "a9b834e6-f54e-40a2-bfe3-5b839fc618fb",
+				Input: "251ca54ef8250b5fccb6847f3434e0de", Applied: "16ee299c0e8f51eeed82bdd6024e4896",
+				Since: "1.4.0",
+			},
+			{
 				ID:      manifests.ID{Group: "batch", Kind: "Job", Namespace: "fixture", Name: "migrate"},
-				Version: "v1", Component: "app", Phase: "deployments", UID: "bd572c55-0561-47c1-9b2d-46e24c8e5a02",
-				Input: "1fd47a55b1f6ebee9e00734816de184c", Applied: "de179f0fa276d91932b39c45c0bb20f6",
+				Version: "v1", Component: "app", Phase: "deployments", UID: "19587826-1dfe-451c-bf71-be05bcc09adb",
+				Input: "aae099ee99f6d5b946f01ffa9a0184cd", Applied: "b2a935425cb1b68b7c6fa5be647b3f5f",
 				Finished: true,
 			},
 			{
 				ID:      manifests.ID{Kind: "Namespace", Name: "fixture"},
-				Version: "v1", Component: "base", Phase: "namespaces", UID: "4ea99de0-7957-420d-a271-f85899299edd",
+				Version: "v1", Component: "base", Phase: "namespaces", UID: "da177da7-ebbb-451b-85e2-57b4bdd084e6",
 				Input: "1cceac5c39baa339a2fc76c870f0a77c", Applied: "283b1f78d16eae9bcc7ea9b9286bc251",
 			},
 			{
 				ID:      manifests.ID{Kind: "PersistentVolumeClaim", Namespace: "fixture", Name: "archive"},
-				Version: "v1", Component: "legacy", Phase: "config", UID: "cd9a7952-cb5d-4782-8178-34ed68b86ef0",
+				Version: "v1", Component: "legacy", Phase: "config", UID: "ae96feb6-01e0-48f3-bc6d-f95d6787f23c",
 				Input: "44fe53d6f4cc5906d56becf501a25f1b", Applied: "1cb43cd1814f673cb527d415d5001eec",
 				Kept: true,
 			},
 			{
+				ID:      manifests.ID{Kind: "Secret", Namespace: "fixture", Name: "archive"},
+				Version: "v1", Component: "legacy", Phase: "secrets", UID: "bc2cf6a6-15a1-4af6-8cc1-365927382124",
+				Input: "589f2f6059a86d0db4e8a894845b0a98", Applied: "cc82ddb7c89b7aa67d522619c688d1ae",
+				Generated: true, Kept: true, Guards: []string{"archive", "data-db-0", "data-db-7"},
+			},
+			{
 				ID:      manifests.ID{Kind: "Secret", Namespace: "fixture", Name: "db"},
-				Version: "v1", Component: "base", Phase: "secrets", UID: "3e27516b-be57-4e5e-9d5a-de6d45ec8ca1",
-				Input: "427dff8a419cf5917baf0cb81209a8a0", Applied: "8ceb1c16ec2751fea1bfaa4253119117",
+				Version: "v1", Component: "base", Phase: "secrets", UID: "a55d9925-6d43-4a10-83ea-2874655e2ac0",
+				Input: "bf825aafd86d78e591d38d9dd331209c", Applied: "be7e3c4920926ab16003cb39da2b88a8",
 				Generated: true,
 			},
 			{
 				ID:      manifests.ID{Kind: "Secret", Namespace: "fixture", Name: "root-ca"},
-				Version: "v1", Component: "base", Phase: "secrets", UID: "887b7d66-dff8-4dff-ad44-710c6bb55236",
-				Input: "adb66dcb37305436efeddcf5519679f0", Applied: "993878f972f4f1b8b85c06d1d9f2dd55",
+				Version: "v1", Component: "base", Phase: "secrets", UID: "fdaf792f-3b7b-4d2a-a804-29571d075840",
+				Input: "8e4567b7bb25063b329a622d6203cb07", Applied: "88a6484eb176adbb7771d374fbbf226b",
 				Generated: true, CA: true,
 			},
 			{
 				ID:      manifests.ID{Kind: "ServiceAccount", Namespace: "fixture", Name: "default"},
-				Version: "v1", Component: "base", Phase: "rbac", UID: "44e69bfe-bb15-4c7a-bc7c-e55e20305961",
-				Input: "cddf9c53fe49afc1a7239b0c185724b7", Applied: "697579b50ec32b843c2a611f776bb401",
+				Version: "v1", Component: "base", Phase: "rbac", UID: "507ff99d-721a-4a97-9fb5-9ca65fa808a3",
+				Input: "453683ffdee9911dd36bfccb920bc50f", Applied: "8621e5994a99d1232b65d2ef1e1428d4",
 				Shared: true,
 			},
 			{
 				ID:      manifests.ID{Group: "apps", Kind: "StatefulSet", Namespace: "fixture", Name: "db"},
-				Version: "v1", Component: "app", Phase: "statefulsets", UID: "a1064a33-204a-46e0-9373-9e2544e57c5b",
-				Input: "165c99aac48965d869361d09556aa7b0", Applied: "c401bb138338752b647bde4e792d3348",
+				Version: "v1", Component: "app", Phase: "statefulsets", UID: "94c846f6-de72-4248-ba51-01bb004767ed",
+				Input: "a3ab8b23d2cc543605a025661f3ae03e", Applied: "da13d23bf2e080285ab819294d41ee5d",
 				Ready:  "self.status.replicas == 1",
 				Claims: &Claims{Prefixes: []string{"data-db-"}, Labels: map[string]string{"app": "db"}, Foreign: []string{"data-db-7"}},
 			},

@@ -29,7 +29,7 @@ func TestTheQuickstartInstallsWorksAndIsRemoved(t *testing.T) {
 		s.ok("status", "--name", "quickstart")
 	})
 
-	s.ok("deinit", "--name", "quickstart", "--yes", "--purge")
+	s.ok("deinit", "--name", "quickstart", "--yes", "--purge").omits("deprecated")
 	require.False(t, s.exists("namespace/quickstart"))
 	require.Empty(t, s.kubectl("get", "crds,apiservices,validatingwebhookconfigurations", "-l", "installer/name", "-o", "name"))
 	s.ok("list").says("nothing is installed")
