@@ -2,16 +2,12 @@ package engine
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/installer/internal/config"
@@ -20,7 +16,6 @@ import (
 	"example.com/installer/internal/objects"
 	"example.com/installer/internal/outcome"
 	"example.com/installer/internal/parallel"
-	"example.com/installer/internal/pki"
 	"example.com/installer/internal/secrets"
 	"example.com/installer/kubeclient"
 	"example.com/installer/manifests"
@@ -64,27 +59,6 @@ func (e *Engine) build(ctx context.Context, in *input, resolved *config.Installa
 	}
 	e.Journal.Describe(func(result *outcome.Result) { result.Version, result.Namespace = built.Version, built.Namespace })
 	return built, nil
-}
-
-// maskValuesOf keeps the values of an object out of all output, if it is a Secret.
-// A value such as "postgres" that also names an object or an image is no secret, and masking it would only garble.
-func (e *Engine) maskValuesOf(object *unstructured.Unstructured) {
-	e.Masker.Allow(object.GetName(), object.GetNamespace())
-	if template, ok := objects.PodTemplate(object); ok {
-		for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
-			e.Masker.Allow(container.Name)
-			e.Masker.Allow(strings.FieldsFunc(container.Image, func(r rune) bool { return r == '/' || r == ':' || r == '@' })...)
-		}
-	}
-	if object.GroupVersionKind().GroupKind() != kinds.Secret {
-		return
-	}
-	data, _, _ := unstructured.NestedStringMap(object.Object, "data")
-	for _, encoded := range data {
-		if value, err := base64.StdEncoding.DecodeString(encoded); err == nil && !pki.OnlyCertificates(value) {
-			e.Masker.Add(string(value))
-		}
-	}
 }
 
 // build makes the objects of an input for this cluster, with the generated Secrets that it holds.

@@ -111,7 +111,8 @@ func (u *uninstall) makePlan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	missing, err := u.permissions(ctx, &preflight.Check{Client: u.client, Catalog: catalog, Actions: u.actions, RecordNamespace: u.Cluster.RecordNamespace}, true)
+	check := &preflight.Check{Client: u.client, Catalog: catalog, Actions: u.actions, RecordNamespace: u.Cluster.RecordNamespace}
+	missing, err := u.permissions(ctx, check, true)
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,8 @@ func (s *session) acquire(ctx context.Context, activity string, prepare func(con
 		case errors.Is(err, lock.ErrContended):
 			continue
 		case apierrors.IsNotFound(err):
-			return nil, outcome.Refuse(fmt.Errorf("the namespace %s, for the record and the lock, does not exist: create it first", s.Cluster.RecordNamespace))
+			return nil, outcome.Refuse(fmt.Errorf("the namespace %s, for the record and the lock, does not exist: create it first",
+				s.Cluster.RecordNamespace))
 		case apierrors.IsForbidden(err):
 			return nil, outcome.Refuse(err)
 		case err == nil && mutex.Abandoned() != "":

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -159,43 +158,4 @@ func (s *session) pending(ctx context.Context, in *input) ([]outcome.Change, err
 		return nil, err
 	}
 	return changesOf(slices.DeleteFunc(i.actions(i.selected), func(action *plan.Action) bool { return !action.Verb.Writes() })), nil
-}
-
-// List returns the installations whose records are in a namespace, or for "" in any that the user may look in.
-func (e *Engine) List(ctx context.Context, namespace string) ([]outcome.Listed, error) {
-	s, err := e.connect(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	locations, err := record.Find(ctx, s.client, namespace)
-	if apierrors.IsForbidden(err) && namespace == "" {
-		if locations, err = record.Find(ctx, s.client, record.DefaultNamespace); apierrors.IsForbidden(err) {
-			err = errors.Join(err, errors.New("--record-namespace names the namespace to look in"))
-		}
-	}
-	all := []outcome.Listed{}
-	for _, at := range locations {
-		switch past, err := record.NewStore(s.client, at.Namespace, at.Name).Load(ctx); {
-		case err != nil:
-			all = append(all, outcome.Listed{Name: at.Name, RecordNamespace: at.Namespace, State: outcome.Unreadable, Error: err.Error()})
-		case past != nil:
-			all = append(all, listed(past, at.Namespace))
-		}
-	}
-	return all, err
-}
-
-func listed(past *record.Record, recordNamespace string) outcome.Listed {
-	row := outcome.Listed{
-		Name: past.Name, Version: past.Version, Namespace: past.Namespace, RecordNamespace: recordNamespace,
-		State: past.State, Error: past.Error, Updated: past.Updated,
-	}
-	for _, entry := range past.Objects {
-		if entry.Kept {
-			row.Kept++
-		} else {
-			row.Objects++
-		}
-	}
-	return row
 }

@@ -30,7 +30,8 @@ func (p *planner) claimsOf(object *desired.Object, past record.Entry) *record.Cl
 	}
 	claims := &record.Claims{}
 	if past.Claims != nil {
-		claims.Prefixes, claims.Foreign, claims.Labels = slices.Clone(past.Claims.Prefixes), slices.Clone(past.Claims.Foreign), maps.Clone(past.Claims.Labels)
+		claims.Prefixes, claims.Foreign = slices.Clone(past.Claims.Prefixes), slices.Clone(past.Claims.Foreign)
+		claims.Labels = maps.Clone(past.Claims.Labels)
 		// After a change of selector, claims have the old labels or the new.
 		maps.DeleteFunc(claims.Labels, func(key, value string) bool {
 			return set.Spec.Selector == nil || set.Spec.Selector.MatchLabels[key] != value

@@ -4,10 +4,8 @@ package write
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/installer/internal/fields"
@@ -143,88 +141,6 @@ func (j *job) create(ctx context.Context) error {
 	}
 	j.live = stored
 	return j.handOverScale(ctx)
-}
-
-// update applies without force first, which is how the server tells whose fields the input overrides.
-func (j *job) update(ctx context.Context) error {
-	return j.untilFresh(ctx, func(ctx context.Context) error {
-		object := j.yielded()
-		stored, err := j.Client.Apply(ctx, object, j.options)
-		if conflicts := kubeclient.Conflicts(err); len(conflicts) > 0 {
-			j.change.Overridden = slices.DeleteFunc(conflicts, func(conflict kubeclient.Conflict) bool {
-				return conflict.Manager == marks.SharedManager(j.Installation) ||
-					conflict.Manager == marks.Manager && j.live != nil && marks.Owner(j.live) == j.Installation
-			})
-			forced := j.options
-			forced.Force = true
-			stored, err = j.Client.Apply(ctx, object, forced)
-		}
-		if err == nil {
-			j.live = stored
-		}
-		return err
-	})
-}
-
-// untilFresh makes a write that depends on j.live, and reads that again whenever it proves stale.
-func (j *job) untilFresh(ctx context.Context, write func(context.Context) error) error {
-	return j.Client.Try(ctx, func(ctx context.Context) error {
-		err := write(ctx)
-		if apierrors.IsConflict(err) {
-			if err := j.refresh(ctx); err != nil {
-				return err
-			}
-		}
-		return err
-	})
-}
-
-func (j *job) yielded() *unstructured.Unstructured {
-	if len(j.action.Yield) == 0 || j.live == nil {
-		return j.object
-	}
-	object := j.object.DeepCopy()
-	if fields.Yield(object, j.live, j.options.Manager, j.action.Yield) {
-		object.SetResourceVersion(j.live.GetResourceVersion())
-	}
-	return object
-}
-
-// retireOtherManager finishes a change between owning and sharing an object.
-func (j *job) retireOtherManager(ctx context.Context) error {
-	other := marks.SharedManager(j.Installation)
-	if j.action.Shared {
-		if other = marks.Manager; marks.Owner(j.live) != j.Installation {
-			return nil
-		}
-	}
-	if !fields.Manages(j.live, other) {
-		return nil
-	}
-	stored, err := Withdraw(ctx, j.Client, j.live, other)
-	if stored != nil {
-		j.live = stored
-	}
-	return err
-}
-
-// Withdraw gives up all fields that a manager has applied to an object. It returns nil if the object is gone.
-func Withdraw(ctx context.Context, client *kubeclient.Client, live *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
-	stored, err := client.Apply(ctx, stub(live), kubeclient.WriteOptions{Manager: manager})
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return stored, err
-}
-
-// stub returns an apply with no fields. Its UID keeps it from creating the object anew.
-func stub(live *unstructured.Unstructured) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(live.GroupVersionKind())
-	object.SetNamespace(live.GetNamespace())
-	object.SetName(live.GetName())
-	object.SetUID(live.GetUID())
-	return object
 }
 
 func (j *job) explain(err error) error {
