@@ -19,7 +19,7 @@ func (b *builder) foldRepeats(object *Object) {
 	if !isWorkload {
 		return
 	}
-	spec := append(path, "spec")
+	spec := slices.Concat(path, []string{"spec"})
 	b.fold(object, append(slices.Clone(spec), "imagePullSecrets"), "name")
 	for _, list := range []string{"initContainers", "containers"} {
 		for i := range listAt(object, append(slices.Clone(spec), list)) {

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -119,7 +120,7 @@ func (c *Component) admitOne(ctx context.Context, hook *plan.Action) error {
 		}
 	} else if isOpen(live) {
 		if err := c.awaitPods(ctx, hook.Blocks); err != nil {
-			return &outcome.Context{Err: err, Hint: hook.ID.String() + " stays open: closed, it would keep that pod out for ever"}
+			return &outcome.Context{Err: err, Hint: fmt.Sprintf("%s stays open: closed, it would keep that pod out for ever", hook.ID)}
 		}
 	}
 	return c.close(ctx, hook)

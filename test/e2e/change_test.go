@@ -109,7 +109,7 @@ func TestALargerClaimTemplateGrowsTheClaimsUnderRunningPods(t *testing.T) {
 			s := newSite(t)
 			s.app([]string{withDataTemplate("1Gi", policy).statefulSet()})
 			s.ok("init")
-			s.storeData("db")
+			s.storeData()
 			pod := s.uidOf("pod/db-0")
 
 			s.app([]string{withDataTemplate("2Gi", policy).statefulSet()})
@@ -142,7 +142,7 @@ func TestAReplacedStatefulSetKeepsItsData(t *testing.T) {
 	s := newSite(t)
 	s.app([]string{withDataTemplate("1Gi", deletesItsClaims).statefulSet()}, replacesAll)
 	s.ok("init")
-	s.storeData("db")
+	s.storeData()
 	pod := s.uidOf("pod/db-0")
 
 	s.app([]string{withDataTemplate("1Gi", deletesItsClaims+", podManagementPolicy: Parallel").statefulSet()}, replacesAll)
@@ -157,7 +157,7 @@ func TestAStatefulSetReplacedForItsSelectorComesUpWithItsData(t *testing.T) {
 	set := withDataTemplate("1Gi", "").statefulSet()
 	s.app([]string{set}, replacesAll)
 	s.ok("init")
-	s.storeData("db")
+	s.storeData()
 
 	s.app([]string{strings.ReplaceAll(set, "app: db", "app: renamed")}, replacesAll)
 	s.ok("init")

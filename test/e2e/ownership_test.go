@@ -97,7 +97,7 @@ func TestTheClaimsOfAnAdoptedStatefulSetSurvivePurge(t *testing.T) {
 	set := withDataTemplate("1Gi", deletesItsClaims).statefulSet()
 	s := newInhabitedSite(t, set)
 	s.kubectl("wait", "statefulset/db", "--for=jsonpath={.status.readyReplicas}=1", "--timeout", patience.String())
-	s.storeData("db")
+	s.storeData()
 	pod := s.uidOf("pod/db-0")
 	s.app([]string{set})
 

@@ -77,7 +77,7 @@ func TestPruningAStatefulSetThatDeletesItsClaimsLosesNoData(t *testing.T) {
 	set := withDataTemplate("1Gi", deletesItsClaims).statefulSet()
 	s.app([]string{configMap("stays", ""), set})
 	s.ok("init")
-	s.storeData("db")
+	s.storeData()
 
 	s.app([]string{configMap("stays", "")})
 	s.ok("init").says("kept PersistentVolumeClaim " + s.name + "/data-db-0")

@@ -49,9 +49,9 @@ func (s *site) dataFile(app, verb, content string) string {
 	return string(answer)
 }
 
-func (s *site) storeData(app string) {
+func (s *site) storeData() {
 	s.t.Helper()
-	s.dataFile(app, "PUT", "rows of "+s.name)
+	s.dataFile("db", "PUT", "rows of "+s.name)
 }
 
 func (s *site) requireData(app string) {
@@ -150,7 +150,7 @@ func TestDataAndItsPasswordSurviveDeinitAndGoWithPurge(t *testing.T) {
 			s := newSite(t)
 			s.app(test.manifests, storedPassword)
 			s.ok("init")
-			s.storeData("db")
+			s.storeData()
 			password := s.get("secret/db", ".data.password")
 
 			s.ok("deinit", "--yes").says("kept PersistentVolumeClaim", test.claim, "kept Secret", "kept Namespace")
@@ -194,7 +194,7 @@ func TestPurgeSparesAnOlderClaimThatItsStatefulSetWouldDelete(t *testing.T) {
 	s.apply(claim("data-db-0"))
 	s.app([]string{withDataTemplate("1Gi", deletesItsClaims).statefulSet()})
 	s.ok("init")
-	s.storeData("db")
+	s.storeData()
 
 	s.ok("deinit", "--yes", "--purge")
 	s.requireAlive("pvc/data-db-0")
