@@ -69,7 +69,8 @@ func TestAPassedDeadlineIsInheritedUntilTheControllerRenewsIt(t *testing.T) {
   lastUpdateTime: "2026-01-01T00:10:00Z"}]`)
 	assert.True(t, inheritsDeadline(given, seen))
 	assert.False(t, inheritsDeadline(given, renewed))
-	assert.False(t, inheritsDeadline(seen, seen))
+	assert.True(t, inheritsDeadline(seen, seen), "its cause may have been mended with no new generation")
+	assert.False(t, inheritsDeadline(deployment("observedGeneration: 2"), seen))
 }
 
 func TestAStatefulSetRespectsItsUpdateStrategy(t *testing.T) {
